@@ -45,6 +45,9 @@ def settle_libraries() -> None:
 )
 @click.option("--format", type=click.Choice(OUTPUT_FORMATS), help="Default: parquet.")
 @click.option(
+    "--nested", is_flag=True, help="Store child tables as lists in their parents' rows."
+)
+@click.option(
     "--if-exists",
     type=click.Choice(CHOICES["if_exists"]),
     default="fail",

@@ -1,4 +1,4 @@
-"""Pickling for the rows of a parser in memory, whose classes no module holds."""
+"""Pickling for the rows and records of a parser in memory, whose classes no module holds."""
 
 from collections import namedtuple
 from functools import lru_cache
@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
 from ..runtime.full_program import Program
+from ..runtime.rows.nesting import NestedForm
 
 COMPILED_MODULE = "rowmill.compiled"  # what such classes give as their module
 
@@ -24,12 +25,25 @@ row_classes: WeakValueDictionary[RowKey, Any] = WeakValueDictionary()
 
 def make_rows_picklable(program: Program, source: str) -> None:
     """Parsers of the same source share their classes, so rows come back as they were."""
-    parser = sha256(source.encode()).hexdigest()[:16]
+    parser = digest_of(source)
     for name, builder in program.builders.items():
         row: Any = builder.table.row
         key = RowKey(parser, row.__name__, row._fields)
         shared = row_classes.setdefault(key, picklable(row, key))
         builder.table = program.tables[name] = builder.table._replace(row=shared)
+
+
+def record_classes(program: Program, source: str) -> dict[str, Any]:
+    """By table. The source that a parser in memory runs has none, so that it loads quickly."""
+    parser, classes = digest_of(source), {}
+    for name, fields in NestedForm(program.builders).fields.items():
+        stem = program.tables[name].row.__name__.removesuffix("Row")
+        classes[name] = stand_in(RowKey(parser, f"{stem}Record", fields))
+    return classes
+
+
+def digest_of(source: str) -> str:
+    return sha256(source.encode()).hexdigest()[:16]
 
 
 def picklable(row_class: Any, key: RowKey) -> Any:
@@ -39,7 +53,7 @@ def picklable(row_class: Any, key: RowKey) -> Any:
 
 @lru_cache(maxsize=1024)
 def stand_in(key: RowKey) -> Any:
-    """The class of a parser that this process has not compiled."""
+    """A record's class, or a row's if this process has not compiled its parser."""
     return picklable(namedtuple(key.name, key.fields, module=COMPILED_MODULE), key)
 
 

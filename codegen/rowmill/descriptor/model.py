@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from ..diagnostics import Place
@@ -164,6 +164,8 @@ class Descriptor:
     place: Place | None = None
     namespace: str | None = None  # of the steps that have no prefix
     envelope: Node | None = None  # the document may stand below this path
+    # The prefixes that it declares, each with its namespace. A writer uses them.
+    prefixes: tuple[tuple[str, str], ...] = field(default=(), compare=False)
 
     @property
     def has_empty_columnlist(self) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from itertools import count
 
 from ..runtime.names import XML
 from .model import HERE, UP, Equals, Name, Node, Path, Step, Target
@@ -170,4 +171,6 @@ class PathWriter:
     def _prefix(self, namespace: str) -> str:
         if namespace in ("", XML):
             return "xml" if namespace else ""
-        return self.prefixes.setdefault(namespace, f"ns{len(self.prefixes) + 1}")
+        numbered = (f"ns{n}" for n in count(len(self.prefixes) + 1))
+        free = next(each for each in numbered if each not in self.prefixes.values())
+        return self.prefixes.setdefault(namespace, free)

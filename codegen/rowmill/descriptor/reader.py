@@ -83,14 +83,19 @@ class DescriptorReader:
         return element
 
     def descriptor(self) -> Descriptor:
-        root = self._part(self.root((next(iter(self.settings)),)))
+        element = self.root((next(iter(self.settings)),))
+        root = self._part(element)
         tables = tuple(self._tables(root, outermost=True))
         if not root.is_valid:
             raise CompileError(self.report.diagnostics)
         if not tables:
             self.report.stop_on_errors()
             self._give_up("the descriptor has no TABLE", root.place)
-        return Descriptor(tables, **root.values, place=root.place)
+        prefixes: dict[str, str] = {}
+        for each in element.iter():
+            prefixes = {p or "": uri for p, uri in each.nsmap.items()} | prefixes
+        declared = tuple(sorted(prefixes.items()))
+        return Descriptor(tables, **root.values, place=root.place, prefixes=declared)
 
     def _give_up(self, message: str, place: Place, hint: str = "") -> NoReturn:
         self.report.give_up("descriptor", message, place, hint)

@@ -22,10 +22,13 @@ def descriptor_text(
     paths: type[PathWriter] = PathWriter,
 ) -> str:
     writer = _TreeWriter(paths())
+    declared = dict(descriptor.prefixes)
+    writer.paths.prefixes = {uri: p for p, uri in reversed(declared.items()) if p}
     attributes = writer.attributes("XMLLOADFORMAT", descriptor)
     tables = list(writer.tables(descriptor.tables))
-    for namespace, prefix in writer.paths.prefixes.items():
-        attributes[f"xmlns:{prefix}"] = namespace
+    declared |= {prefix: uri for uri, prefix in writer.paths.prefixes.items()}
+    for prefix, namespace in declared.items():
+        attributes[f"xmlns:{prefix}" if prefix else "xmlns"] = namespace
     return "\n".join([DECLARATION, *element(root, attributes, tables), ""])
 
 

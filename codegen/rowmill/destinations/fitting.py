@@ -153,6 +153,9 @@ def recast(values: pa.Array, data_type: pa.DataType) -> pa.Array:
     if pa.types.is_list(data_type):
         items = recast(values.values, data_type.value_type)
         return pa.ListArray.from_arrays(values.offsets, items, mask=values.is_null())
+    if pa.types.is_struct(data_type):
+        columns = map(recast, values.flatten(), (field.type for field in data_type))
+        return pa.StructArray.from_arrays(list(columns), fields=list(data_type))
     if data_type == pa.string():
         return spelled(values)
     if pa.types.is_timestamp(data_type) and data_type.tz != values.type.tz:

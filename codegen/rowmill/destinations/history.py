@@ -6,7 +6,7 @@ the `HistoryChange` that `PendingLoad.change` gives, in the transaction of the r
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -19,6 +19,7 @@ from ..runtime.tables import Table
 RECORD_FORMAT = 1
 RECORD_PREFIX = "_rowmill"
 PARENT_COLUMN = "PARENT_ID"
+NESTED = {"nested": "true"}  # among the settings of a load with --nested
 
 
 class StoredInput(NamedTuple):
@@ -105,6 +106,16 @@ class HistoryChange(NamedTuple):
         return [f"{table} is removed, since {reason}" for table in self.obsolete]
 
 
+def refuse_nested(loads: Iterable[HistoryEntry]) -> None:
+    """Flat rows that were added to a nested table would seem to have empty lists."""
+    for load in loads:
+        if NESTED.items() <= load.settings.items():
+            raise DestinationError(
+                f"{next(iter(load.rows))} was loaded with --nested, so nothing can be"
+                " added to it: pass --if-exists replace, or write elsewhere"
+            )
+
+
 def check_format(number: int, where: str) -> None:
     if number > RECORD_FORMAT:
         raise DestinationError(
@@ -161,6 +172,8 @@ class PendingLoad:
         earlier = remembered_loads(stored)
         self.confirm(earlier)
         load = self._as_placed(placed, 1 + max((e.number for e in earlier), default=0))
+        if self.if_exists not in ("fail", "replace"):
+            refuse_nested(e for e in earlier if e.rows.keys() & load.rows.keys())
         for table in load.rows:
             if table.lower().startswith((f"{RECORD_PREFIX}_", f"{RECORD_PREFIX}.")):
                 raise DestinationError(
@@ -221,7 +234,7 @@ class PendingLoad:
         self, placed: Mapping[str, DestinationTable], number: int
     ) -> HistoryEntry:
         def renamed(rows: Mapping[str, int]) -> dict[str, int]:
-            return {placed[table].name: count for table, count in rows.items()}
+            return {placed[t].name: count for t, count in rows.items() if t in placed}
 
         own = self.load
         joins = {

@@ -14,6 +14,11 @@ def ascii_folded(name: str) -> str:
     return name.translate(_ASCII_FOLDING)
 
 
+def quoted(name: str) -> str:
+    """The name as SQL spells it."""
+    return '"' + name.replace('"', '""') + '"'
+
+
 class NameRules(NamedTuple):
     fold: Callable[[str], str] = ascii_folded  # names that fold alike are one name
     unsafe: str = r"\x00"  # a regex for characters

@@ -3,7 +3,7 @@
 Arrow's casts do the bulk; values that they would spell otherwise go to `cells`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -60,6 +60,16 @@ def json_values(values: pa.Array) -> pa.Array:
     return texts.fill_null("null")
 
 
+def json_object_parts(
+    names: Sequence[str], columns: Sequence[pa.Array]
+) -> Iterator[pa.Array | str]:
+    """What `concatenated` makes a JSON object of, for each row."""
+    for index, (name, column) in enumerate(zip(names, columns, strict=True)):
+        yield f"{',' if index else '{'}{spell_json(name)}:"
+        yield json_values(column)
+    yield "}"
+
+
 def concatenated(*parts: pa.Array | str) -> pa.Array:
     return pc.binary_join_element_wise(*parts, "")
 
@@ -90,6 +100,8 @@ def _characters_present(texts: pa.Array, characters: str) -> str:
 
 def spelled(values: pa.Array) -> pa.Array:
     data_type = values.type
+    if pa.types.is_struct(data_type):
+        return concatenated(*json_object_parts(data_type.names, values.flatten()))
     if pa.types.is_nested(data_type):
         return _spelled_collections(values)
     if pa.types.is_binary(data_type):

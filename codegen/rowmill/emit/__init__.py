@@ -8,7 +8,7 @@ The templates lay these parts out. `compile` and `load` run the same source, unf
 """
 
 import builtins
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache, partial
 
 import jinja2
@@ -28,15 +28,15 @@ from .imports import (
     standard_import_lines,
 )
 from .literals import Code, Identifiers, call, comment, literal, prose
-from .rows import row_types
+from .rows import RowType, record_types, row_types
 from .rules import RuleEmitter, formatted_around_rules
 from .states import StateEmitter
 from .vendor import VendoredRuntime, runtime_names
 
 # What the templates define themselves.
 OWN_NAMES = """
-    AnyRow BUILDERS ERROR_FINDER Keywords NAMESPACES PROGRAM TABLES Tables WRITE_PLAN batches errors item passed
-    read require_version rows schema_rules write
+    AnyRow BUILDERS ERROR_FINDER Keywords NAMESPACES PROGRAM RECORDS TABLES Tables WRITE_PLAN
+    batches errors item passed read records require_version rows schema_rules write
 """
 ASSERTION_IMPORT = (
     "from rowmill.plan.validation.assertions import Assertion, AssertionWatcher"
@@ -79,10 +79,16 @@ def program_call(
     return call("XmlProgram", states.machine(), *parts, **facts)
 
 
-def module_body(plan: Plan, write_plan: WritePlan | None, form: Form) -> str:
+def module_body(
+    plan: Plan,
+    write_plan: WritePlan | None,
+    form: Form,
+    records: Sequence[RowType] = (),
+) -> str:
     """All that is particular to a parser, without its imports."""
     rows = row_types(plan.tables)
-    taken = [*homes(), *vars(builtins), *OWN_NAMES.split(), *(r.name for r in rows)]
+    types = [*rows, *records]
+    taken = [*homes(), *vars(builtins), *OWN_NAMES.split(), *(t.name for t in types)]
     names = Identifiers(taken if form.runtime else [*taken, *runtime_names()])
     states = StateEmitter(plan.states, names) if plan.states else None
     tables = BuilderEmitter(plan, names)
@@ -90,7 +96,8 @@ def module_body(plan: Plan, write_plan: WritePlan | None, form: Form) -> str:
         "module",
         plan=plan,
         rows=rows,
-        hidden_types=sorted({name for row in rows for name in row.hidden_types}),
+        records=records,
+        hidden_types=sorted({name for each in types for name in each.hidden_types}),
         states=states,
         is_json=isinstance(plan.splitting, JsonSplitting),
         tables=tables,
@@ -122,7 +129,9 @@ def with_imports(source: str, rules: Rules | None) -> str:
     return "\n".join([*standard_import_lines(names), *runtime, source])
 
 
-def exported_names(plan: Plan, has_writer: bool, form: Form) -> list[str]:
+def exported_names(
+    plan: Plan, has_writer: bool, form: Form, records: Sequence[RowType]
+) -> list[str]:
     names = ["AnyRow", "Limits", "ParseError", "TABLES", "Table", "Tables"]
     names += ["batches", "read", "rows", *(row.name for row in row_types(plan.tables))]
     if not (form.is_lean and plan.states):
@@ -131,6 +140,8 @@ def exported_names(plan: Plan, has_writer: bool, form: Form) -> list[str]:
         names += ["MissingPredicate"]
     if plan.rules:
         names += ["errors"]
+    if records:
+        names += ["records", *(record.name for record in records)]
     if has_writer:
         names += ["WriteError", "write"]
     return sorted(names, key=lambda name: (not name.isupper(), name))
@@ -145,8 +156,10 @@ def module_source(
     """A formatted module. `made_from` describes its inputs for the header, a line each."""
     import black
 
-    body = module_body(plan, write_plan, form)
-    exported = exported_names(plan, write_plan is not None, form)
+    rows = [] if form.is_lean else row_types(plan.tables)
+    records = record_types(rows, runtime_names())
+    body = module_body(plan, write_plan, form, records)
+    exported = exported_names(plan, write_plan is not None, form, records)
     names = names_used(body) | (homes().keys() & exported)
     script_names = {"run_script"}
     if getattr(plan.splitting, "predicates", None):

@@ -1,14 +1,13 @@
-"""The NamedTuple of each table: its Python names and annotations."""
+"""The NamedTuples of each table's rows and records: their Python names and annotations."""
 
-import keyword
 import re
-import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from ..plan.mapping import ColumnMapping
 from ..plan.model import ColumnPlan, TablePlan
-from ..runtime.tables import is_field_name
+from ..runtime.rows.nesting import Nesting, field_names, nestings_of
+from ..runtime.tables import Table
 from .literals import literal
 
 PYTHON_TYPES = {
@@ -46,23 +45,6 @@ class RowType:
     hidden_types: frozenset[str]  # by fields of the same name, so they need an alias
 
 
-def identifiers(names: list[str], reserved: Collection[str] = ()) -> list[str]:
-    """Distinct field names. One that is fine already stays as it is."""
-    taken = {*filter(is_field_name, names), *reserved}
-    found: dict[str, None] = {}
-    for name in names:
-        if not is_field_name(name) or name in found or name in reserved:
-            letters = unicodedata.normalize("NFKC", name)
-            name = "".join(c if f"a{c}".isidentifier() else "_" for c in letters)
-            name = name.lstrip("_")
-            name = name if name.isidentifier() else f"n{name}"
-            while name in taken or keyword.iskeyword(name):
-                name += "_"
-        taken.add(name)
-        found[name] = None
-    return list(found)
-
-
 def annotation(column: ColumnPlan, hidden: Collection[str]) -> str:
     """`hidden` are the types that go by an alias here, as a field has their name."""
 
@@ -84,9 +66,14 @@ def annotation(column: ColumnPlan, hidden: Collection[str]) -> str:
     return f"{spelled} | None" if column.is_nullable else spelled
 
 
+def hidden_by(names: list[str]) -> frozenset[str]:
+    """The types that fields of these names would hide."""
+    return frozenset(names) & {*PYTHON_TYPES.values(), "list", "dict", "Literal"}
+
+
 def row_type(name: str, table: TablePlan) -> RowType:
-    names = identifiers([column.name for column in table.columns])
-    hidden = frozenset(names) & {*PYTHON_TYPES.values(), "list", "dict", "Literal"}
+    names = field_names([column.name for column in table.columns])
+    hidden = hidden_by(names)
 
     def field(name: str, column: ColumnPlan) -> RowField:
         paths = column.source.split(" | ")
@@ -103,5 +90,33 @@ def class_name(table: TablePlan) -> str:
 
 
 def row_types(tables: Sequence[TablePlan]) -> list[RowType]:
-    names = identifiers(list(map(class_name, tables)), reserved=["AnyRow", "RawRow"])
+    names = field_names(list(map(class_name, tables)), reserved=["AnyRow", "RawRow"])
     return list(map(row_type, names, tables))
+
+
+def record_types(rows: Sequence[RowType], reserved: Collection[str]) -> list[RowType]:
+    """The nested form of each row type. No class gets a name in `reserved`."""
+    nestings = nestings_of([keys_and_columns(row.table) for row in rows])
+    # Within a class, a field would hide a type of the same name.
+    hiding = {name for nesting in nestings.values() for name in nesting.names}
+    wishes = [class_name(row.table).removesuffix("Row") + "Record" for row in rows]
+    taken = {*reserved, *hiding, *(row.name for row in rows)}
+    classes = dict(zip(nestings, field_names(wishes, taken), strict=True))
+    return [record_type(row.table, nestings[row.table.name], classes) for row in rows]
+
+
+def keys_and_columns(plan: TablePlan) -> Table:
+    parts = plan.names, plan.types, plan.key, plan.parent, plan.joins
+    return Table(plan.name, tuple, *parts, is_key_generated=plan.is_key_generated)
+
+
+def record_type(
+    table: TablePlan, nesting: Nesting, classes: Mapping[str, str]
+) -> RowType:
+    names, kept = field_names(nesting.names), set(nesting.columns)
+    hidden = hidden_by(names)
+    annotations = [annotation(c, hidden) for c in table.columns if c.name in kept]
+    list_ = "_list" if "list" in hidden else "list"
+    annotations += (f"{list_}[{literal(classes[child])}]" for child in nesting.lists)
+    fields = tuple(RowField(*each, "") for each in zip(names, annotations, strict=True))
+    return RowType(classes[table.name], table, fields, hidden - {"Literal"})

@@ -1,11 +1,16 @@
 """Tables and columns that no data fills: without a schema, the only sign of a mistyped path."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from enum import IntEnum
+from typing import TYPE_CHECKING
 
 from ..runtime.conversion.values import AnyConversion
 from ..runtime.full_program import Program
 from ..runtime.tables import Table
+
+if TYPE_CHECKING:
+    from ..arrow.stream import ArrowBatch
 
 ADVICE = "if one should, look for a typo in the descriptor"
 
@@ -41,6 +46,11 @@ class EmptyColumns:
     def note_rows(self, table: Table, count: int) -> None:
         if count and self.tables:
             self.findings[self.names[table.row],] = Found.VALUE
+
+    def noting(self, batches: Iterable["ArrowBatch"]) -> Iterator["ArrowBatch"]:
+        for batch in batches:
+            self.note_rows(batch.table, len(batch.rows))
+            yield batch
 
     def merge(self, findings: Findings) -> None:
         for key, found in findings.items():

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..arrow.input_rows import InputRowCounter
+from ..arrow.nesting import tables_of
 from ..arrow.restarts import attempts
 from ..arrow.stream import ArrowStream, Widened
 from ..compiler.compiler import Compiler
@@ -32,6 +33,7 @@ class LocalRunner:
     options: Options
     rejects: Rejects | None
     threads: int | None
+    nested: bool
 
     def restart(self) -> None:
         self.destination.restart()
@@ -43,11 +45,11 @@ class LocalRunner:
     ) -> Summary:
         build = self.compiler.build(sample)
         program = program_from(build.source)
-        self.destination.expect(
-            {n: b.table for n, b in program.builders.items() if not b.is_named_by_data}
-        )
+        tables = tables_of(program, self.nested)
+        self.destination.expect(tables.tables)
         # What does not fit the shape of stored tables stops the load, and is no reject.
         policy = BatchPolicy(may_draft_again=bool(excerpts or self.compiler.followed))
+        policy = policy._replace(builders=tables.builders)
         notices: list[str] = []
         options = self.options._replace(notices=notices.append)
         stream = ArrowStream(program, options, policy, self.threads, excerpts=excerpts)
@@ -60,15 +62,14 @@ class LocalRunner:
                 notices.clear()
                 source = inputs.begin_pass("Loading", program.extensions)
                 batches = stream.batches(source, inputs.progress.advance)
-                for table, rows, records in batches:
+                for table, rows, records in tables.batches(empty.noting(batches)):
                     self.destination.write(table, rows)
                     summary.tables[table.name] = table
                     summary.rows[table.name] += len(rows)
                     summary.records += records
-                    empty.note_rows(table, len(rows))
                     if self.rejects:
                         self.rejects.check_count()
-        summary.notices = notices + stream.notices + empty.notices()
+        summary.notices = notices + stream.notices + empty.notices() + tables.notices
         summary.input_rows = counter.totals()
         summary.engine_bytes = dict(+stream.shares)
         return summary

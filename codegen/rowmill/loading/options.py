@@ -12,12 +12,14 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import get_args
 
+from ..destinations import kind_of
 from ..destinations.urls import refuse_connection_string
 from ..runtime.errors import DestinationError
 from ..runtime.outputs.folders import IfExists
 from ..runtime.outputs.formulas import Formulas
 
 ENGINES = ("auto", "machine", "patterns", "scanner")
+NESTING_FORMATS = ("parquet", "jsonl", "duckdb")
 CHOICES = {
     "if_exists": get_args(IfExists),
     "formulas": get_args(Formulas),
@@ -42,6 +44,7 @@ class LoadOptions:
     output: str
     format: str | None = None
     if_exists: IfExists = "fail"
+    nested: bool = False
     reload: bool = False
     allow_empty: bool = False
     formulas: Formulas = "mark"
@@ -60,6 +63,8 @@ class LoadOptions:
                 object.__setattr__(self, name, os.fsdecode(value))
         self._check_values()
         self._check_files()
+        if self.nested:
+            self._check_nested()
 
     @property
     def keeps_stored_rows(self) -> bool:
@@ -95,6 +100,19 @@ class LoadOptions:
         if limit is not None and not re.fullmatch(count_or_share, str(limit)):
             raise OptionError(
                 f"--max-rejects is a count, or a share such as 5%; not {limit!r}"
+            )
+
+    def _check_nested(self) -> None:
+        format, _ = kind_of(self.output, self.format)
+        if format not in NESTING_FORMATS:
+            known = ", ".join(NESTING_FORMATS)
+            raise OptionError(
+                f"--nested needs one of {known}; {format} holds flat tables"
+            )
+        if self.keeps_stored_rows:
+            raise OptionError(
+                f"--nested does not go with --if-exists {self.if_exists}: replace the"
+                " nested tables, or add to flat ones"
             )
 
     def _check_files(self) -> None:

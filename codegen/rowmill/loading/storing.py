@@ -9,7 +9,13 @@ from dataclasses import replace
 from ..arrow.restarts import attempts
 from ..compiler.compiler import Compiler
 from ..destinations import Destination
-from ..destinations.history import HistoryEntry, PendingLoad, entry_for
+from ..destinations.history import (
+    NESTED,
+    HistoryEntry,
+    PendingLoad,
+    entry_for,
+    refuse_nested,
+)
 from ..formats.widening import changed_meaning
 from ..runtime.errors import DestinationError, ParseError
 from ..runtime.inputs.plain import Source
@@ -69,7 +75,12 @@ def load_into(
                     destination = outputs.enter_context(destination_for(options))
                     reading = reading._replace(rejects=rejects)
                     runner = LocalRunner(
-                        compiler, destination, reading, rejects, options.threads
+                        compiler,
+                        destination,
+                        reading,
+                        rejects,
+                        options.threads,
+                        options.nested,
                     )
                     load_inputs = LoadInputs(rereadable_source, progress)
                     load = Load(compiler, load_inputs, reading, runner)
@@ -114,6 +125,7 @@ class RecordedLoad:
         self.written = None if content is None else written_text(content)
         self.earlier = self.earlier_loads(history)
         compiler.stored_descriptors = [] if self.written else self.earlier.descriptors
+        refuse_nested(e for e in history if e.descriptor in self.earlier.descriptors)
         stored = DigestSet(self.earlier.inputs)
         self.filter = InputFilter(stored if options.skips_stored_inputs else None)
         source.items.admits = self.filter.admits
@@ -202,7 +214,7 @@ class RecordedLoad:
         load = replace(
             entry_for(summary.tables, summary.rows),
             descriptor=text,
-            settings=settings_of(job, text),
+            settings=settings_of(job, text) | (NESTED if self.options.nested else {}),
             row_paths=paths,
             inputs=tuple(
                 input.stored(dict(summary.input_rows.get(input.name, {})))

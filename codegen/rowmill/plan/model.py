@@ -66,6 +66,11 @@ class TablePlan:
         return any(entry.path for entry in self.entries)
 
     @property
+    def is_outermost(self) -> bool:
+        """Whether the descriptor has it at the top level, by a TABLE or a REF."""
+        return not all(entry.parent for entry in self.entries)
+
+    @property
     def is_key_generated(self) -> bool:
         return any(isinstance(column.mapping, Serial) for column in self.columns)
 

@@ -39,7 +39,9 @@ def load_on_spark(
         PartsFolder(output, options.if_exists) as folder,
         session(options.spark or "") as spark,
     ):
-        load = SparkLoad(compiler, folder, reading, progress, Cluster(spark), size)
+        load = SparkLoad(
+            compiler, folder, reading, progress, Cluster(spark), size, options.nested
+        )
         summary = load.run(source)
     summary.notices += folder.notices
     return summary

@@ -183,6 +183,11 @@ class Cutter:
     def ranges(self, split_bytes: int) -> list[Range]:
         head, size = self.head, len(self.data)
         rows = self.rows_of(Range(head, head.end, head.end))
+        tables = self.settings.program.tables.values()
+        if self.settings.nested and any(
+            rows[p] for t in tables for p in t.joins.values()
+        ):
+            raise Unsplittable  # a row of the head may hold the rows of every range
         count = -(-size // split_bytes)
         places = (size * n // count for n in range(1, count))
         guesses = [place for place in places if place > head.end]

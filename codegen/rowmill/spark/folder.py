@@ -3,11 +3,13 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from glob import glob
 
 from ..destinations.files.history import FolderTables, RecordedFolder, files_of
 from ..destinations.files.parquet import ParquetFile
 from ..destinations.history import (
+    NESTED,
     DestinationTable,
     HistoryEntry,
     PendingLoad,
@@ -69,9 +71,11 @@ class PartsFolder(RecordedFolder):
                 parts.setdefault(table, {})[number] = part
         return parts
 
-    def record(self, tables: Mapping[str, Table], rows: Mapping[str, int]) -> None:
+    def record(
+        self, tables: Mapping[str, Table], rows: Mapping[str, int], nested: bool = False
+    ) -> None:
         """Which tables join to which, so that a later `replace` leaves no stale child."""
-        self._load = entry_for(tables, rows)
+        self._load = replace(entry_for(tables, rows), settings=NESTED if nested else {})
 
     def _commit(self) -> None:
         with folder_turn(self._folder):

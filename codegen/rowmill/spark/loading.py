@@ -7,6 +7,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from ..arrow.nesting import tables_of
 from ..compiler.compiler import Compiler
 from ..emit import bare_source
 from ..formats.base import Sampled
@@ -38,6 +39,7 @@ class SparkLoad:
     progress: Progress
     cluster: Cluster
     split_bytes: int = SPLIT_BYTES
+    nested: bool = False
 
     def run(self, source: Source) -> Summary:
         with rereadable(source) as rereadable_source:
@@ -53,11 +55,14 @@ class SparkLoad:
     ) -> Summary:
         """It keeps no excerpts, so a late path has all of the input sampled."""
         plan = self.compiler.plan(sample)
-        self.folder.expect([t.name for t in plan.tables if not t.name_around])
         dtd = self.options.dtd and os.path.abspath(self.options.dtd)
         checks_paths = self.compiler.options.has_unchecked_paths
         options = self.options._replace(dtd=dtd)  # tasks have another working folder
-        settings = TaskSettings(bare_source(plan), options, checks_paths=checks_paths)
+        settings = TaskSettings(
+            bare_source(plan), options, checks_paths=checks_paths, nested=self.nested
+        )
+        tables = tables_of(settings.program, self.nested)
+        self.folder.expect(list(tables.tables))
         finder = FileFinder(settings.program.extensions, self.folder.is_output)
         paths = paths_of(inputs.source.items, finder)
         size = sum(map(os.path.getsize, paths))
@@ -83,11 +88,12 @@ class SparkLoad:
             widenings |= each.widenings
             shares += Counter(own.engine_bytes)
         summary.notices += [*filter(None, widenings.values()), *empty.notices()]
+        summary.notices += tables.notices
         summary.engine_bytes = dict(shares)
         for name, table in summary.tables.items():
             if not table.is_key_generated and len(parts[name]) > 1:
                 self.check_keys(table, parts[name], outputs)
-        self.folder.record(summary.tables, summary.rows)
+        self.folder.record(summary.tables, summary.rows, self.nested)
         self.progress.advance(size)
         return summary
 

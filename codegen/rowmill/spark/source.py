@@ -42,6 +42,7 @@ OPTIONS = (
     *JOB_OPTIONS,
     "strict",
     "table",
+    "nested",
     "splitBytes",
     "checkKeys",
     "checkUnreadText",
@@ -149,13 +150,19 @@ class RowmillSource(DataSource):
                 documents, compiler.options.read_options, format.first_sample
             )
         plan = compiler.plan(seen)
-        settings = TaskSettings(bare_source(plan), compiler.options.read_options)
+        settings = TaskSettings(
+            bare_source(plan),
+            compiler.options.read_options,
+            nested=self.flag("nested", "false"),
+        )
         probe, table = SplitReader.probing(settings, paths), options.get("table", "")
         probe.converter.leaves_room = True  # Spark's schema cannot widen later
         is_named_by_data = any(each.name_around for each in plan.tables)
         schemas = probe.first_schemas(table if is_named_by_data else "")
-        if len(plan.tables) == 1 and not is_named_by_data:
-            table = table or plan.tables[0].name
+        if len(probe.tables.tables) == 1 and not is_named_by_data:
+            table = table or next(iter(probe.tables.tables))
+        for notice in probe.tables.notices:
+            warnings.warn(notice, stacklevel=1)
         if table not in schemas:
             raise ValueError(f'option("table", ...) takes one of {", ".join(schemas)}')
         size = self.option(

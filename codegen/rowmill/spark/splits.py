@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..arrow.conversion import ColumnKey, Converter
+from ..arrow.nesting import tables_of
 from ..arrow.restarts import attempts
 from ..arrow.stream import ArrowBatch, ArrowStream, Widened
 from ..compiler.programs import program_from
@@ -46,6 +47,7 @@ class TaskSettings:
     options: Options
     type_indexes: Mapping[ColumnKey, int] = field(default_factory=dict)
     checks_paths: bool = False  # whether to look for columns that no data fills
+    nested: bool = False
 
     @property
     def program(self) -> Program:
@@ -61,11 +63,14 @@ class SplitReader:
         """`warns`: text in no record is a Python warning, and not one of the notices."""
         self.program, self.split = settings.program, split
         self.notices: list[str] = []
+        self.is_nested = settings.nested
         self.sources = Selection(split.paths)
         options = settings.options._replace(
             notices=None if warns else self.notices.append
         )
-        self.stream = ArrowStream(self.program, options, BatchPolicy(), threads=1)
+        self.tables = tables_of(self.program, settings.nested)
+        policy = BatchPolicy(builders=self.tables.builders)
+        self.stream = ArrowStream(self.program, options, policy, threads=1)
         self.converter: Converter = self.stream.converter
         self.converter.type_indexes.update(settings.type_indexes)
         self.declared = {table.row: table for table in self.program.tables.values()}
@@ -81,6 +86,10 @@ class SplitReader:
 
     def batches(self) -> Generator[ArrowBatch, None, None]:
         """One pass. Raises Widened if it has to be made again."""
+        with closing(self.flat_batches()) as flat:
+            yield from self.tables.batches(flat)
+
+    def flat_batches(self) -> Generator[ArrowBatch, None, None]:
         self.notices.clear()
         split = self.split
         repeated = Counter(self.head_rows if split.number != split.first else {})
@@ -133,7 +142,10 @@ class SplitReader:
 
         It reads on for an `awaited` table, as the data may name one late.
         """
-        wanted = {*self.program.tables, awaited} - {""}
+        wanted = {
+            *(self.tables.tables if self.is_nested else self.program.tables),
+            awaited,
+        } - {""}
         for attempt in attempts(Widened):
             schemas: dict[str, pa.Schema] = {}
             with attempt, closing(self.batches()) as batches:

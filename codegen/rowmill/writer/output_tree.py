@@ -11,7 +11,7 @@ from ..descriptor.model import UP, Equals, Name, Path, TableSpec
 from ..diagnostics import Place, Report
 from ..plan.paths import PathResolver, ResolvedPath, shown
 from ..runtime.names import local_name, namespace_of, qualified
-from ..runtime.writing.write_plan import ValueTemplate
+from ..runtime.writing.write_plan import InputColumn, ValueTemplate
 from ..schema.model import Element, Schema, Type, types_of
 
 
@@ -33,6 +33,7 @@ class OutputNode:
     columns: dict[str, str] = field(default_factory=dict)  # by ElementTemplate's field
     lists: list[str] = field(default_factory=list)
     maps: list[str] = field(default_factory=list)
+    required: list[InputColumn] = field(default_factory=list)  # of a header table
     is_forced: bool = False
 
     def __str__(self) -> str:

@@ -200,8 +200,7 @@ class Placement:
             Conversion(conversion.kind, is_list=conversion.is_list),
             "map" if is_map else mapping.shape,
             value=column.value,
-            # A header's element may be absent, and its columns are then null.
-            is_required=column.required and column.default is None and host is placed,
+            is_required=column.required and column.default is None,
         )
         if column.meta in ("file", "position"):
             is_here = column.node == HERE and placed.row is placed.anchor
@@ -231,6 +230,11 @@ class Placement:
         part = template_field(column, conversion, node)
         if part == "present" or column.type == "json":
             input_ = input_._replace(role="present" if part else "json")
+        if input_.is_required and input_.is_read and host is not placed:
+            # A header's element may be absent, and its columns are then null.
+            if owner is self.owner(placed.row):
+                placed.row.required.append(input_._replace(name=key))
+            input_ = input_._replace(is_required=False)
         host.inputs.append(input_)
         if part in node.columns:
             self.refuse(f"another COLUMN says the same of {node}", column.place)

@@ -1,7 +1,9 @@
 """The descriptor, run backwards: a WritePlan for writing the documents that it reads."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from itertools import count
 from math import inf
 from typing import Any
 
@@ -36,19 +38,22 @@ def make_write_plan(
     prefix: str = "",
     is_flat: bool | None = None,
 ) -> WritePlan:
-    """Plan for flat rows, or for the tables that `load` made, as `is_flat` says.
+    """Plan for flat rows, or for tables and records, as `is_flat` says.
 
-    With None, it plans for flat rows if the descriptor has a single loop.
+    With None, it plans for all of these that the descriptor allows.
     """
     try:
         placement = Placement(OutputTree(schema, report), plan.tables, prefix)
         placement.place_tables(descriptor)
         if is_flat is not False:
             placement.attach_headers()
-        loops = list(extra_loops(placement))
-        if is_flat is None and loops:
-            return make_write_plan(descriptor, plan, schema, report, prefix, False)
-        obstacles = loops or list(flat_faults(placement))
+        obstacles = list(extra_loops(placement)) or list(flat_faults(placement))
+        not_flat = "".join(f"{o.message}; {o.hint}" for o in obstacles[:1])
+        if is_flat is None and obstacles and len(placement.tables) > 1:
+            write_plan = make_write_plan(
+                descriptor, plan, schema, report, prefix, False
+            )
+            return write_plan._replace(not_flat=not_flat)
         for obstacle in obstacles if is_flat is not False else ():
             report.add(obstacle)
         placement.anchor_tables()
@@ -56,7 +61,9 @@ def make_write_plan(
         placement.check_overlaps()
         [root] = placement.tree.document.children.values()
         add_required(placement.tree, root)
-        write_plan = TemplateBuilder(placement).write_plan(root)
+        write_plan = TemplateBuilder(placement).write_plan(
+            root, dict(descriptor.prefixes)
+        )
         report.stop_on_errors()
         if schema and schema.named:
             for what, place in schema.named.unchecked.items():
@@ -65,13 +72,17 @@ def make_write_plan(
             write_plan = write_plan._replace(rules=needed_rules(rules, write_plan))
     except CompileError as error:
         raise Unwritable(error.diagnostics) from None
-    not_flat = "".join(f"{o.message}; {o.hint}" for o in obstacles[:1])
+    if is_flat is None and write_plan.not_tables:
+        with suppress(Unwritable):  # then `not_tables` stands
+            other = make_write_plan(descriptor, plan, schema, Report(), prefix, False)
+            for_tables = other._replace(rules=None, not_flat="")
+            write_plan = write_plan._replace(not_tables="", for_tables=for_tables)
     return write_plan._replace(not_flat=not_flat)
 
 
 def extra_loops(placement: Placement) -> Iterator[Diagnostic]:
     """An error for each table that flat rows cannot fill, since they have one loop."""
-    hint = "write the set of tables that `load` makes, instead of flat rows"
+    hint = "write records, or the set of tables that `load` makes, instead of flat rows"
     for placed in placement.tables:
         first, *others = placement.children_of(placed.parent) or [placed]
         if placed in others:
@@ -123,7 +134,7 @@ class TemplateBuilder:
         self.element_spaces: dict[str, None] = {}
         self.attribute_spaces: dict[str, None] = {}
 
-    def write_plan(self, root: OutputNode) -> WritePlan:
+    def write_plan(self, root: OutputNode, declared: Mapping[str, str]) -> WritePlan:
         part = self.part(root)
         tables = {n: self.table_template(t) for n, t in self.definitions.items()}
         headers = [placed.name for placed in self.placement.tables if placed.host]
@@ -131,18 +142,34 @@ class TemplateBuilder:
             f"this writer takes flat rows, with the columns of {name} in them"
             for name in headers[:1]
         )
-        return WritePlan(part, tables, self.prefixes(), not_tables=not_tables)
+        return WritePlan(part, tables, self.prefixes(declared), not_tables=not_tables)
 
-    def prefixes(self) -> dict[str, str]:
-        """The root's namespace is the default one, unless a name could then not be spelled."""
-        first = next(iter(self.element_spaces), "")
-        has_default = (
-            "" not in self.element_spaces and first not in self.attribute_spaces
+    def prefixes(self, declared: Mapping[str, str]) -> dict[str, str]:
+        """By namespace, its prefix. `declared` has the descriptor's namespaces, by prefix.
+
+        The default namespace is the descriptor's, or else the root's if that has no prefix.
+        There is none if a name could then not be spelled. XSI's prefix is always `xsi`.
+        """
+        named: dict[str, str] = {}
+        for prefix, space in declared.items():
+            if prefix not in ("", "xsi") and space != XSI:
+                named.setdefault(space, prefix)
+        default = next(iter(self.element_spaces), "")
+        if declared.get("") in self.element_spaces:
+            default = declared[""]
+        elif default in named:
+            default = ""
+        can_spell = (
+            "" not in self.element_spaces and default not in self.attribute_spaces
         )
-        prefixes = {first: ""} if has_default and first else {}
-        for space in (*self.element_spaces, *self.attribute_spaces):
+        prefixes = {default: ""} if default and can_spell else {}
+        # Those that no name needs are declared too, for the values of QNames.
+        for space in (*self.element_spaces, *self.attribute_spaces, *named):
             if space not in ("", XML, *prefixes):
-                prefixes[space] = "xsi" if space == XSI else f"ns{len(prefixes) + 1}"
+                taken = {*declared, *prefixes.values()}
+                numbered = (f"ns{n}" for n in count(len(prefixes) + 1))
+                free = next(prefix for prefix in numbered if prefix not in taken)
+                prefixes[space] = "xsi" if space == XSI else named.get(space, free)
         return prefixes
 
     def table_template(self, placed: PlacedTable) -> TableTemplate:
@@ -221,6 +248,7 @@ class TemplateBuilder:
             type_names=type_names,
             lists=tuple(node.lists),
             maps=tuple(node.maps),
+            required=tuple(node.required),
             nth=node.nth,
             is_required=self.is_required(node),
             is_always_required=self.is_always_required(node),

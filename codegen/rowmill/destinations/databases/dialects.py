@@ -7,7 +7,7 @@ from typing import ClassVar
 import pyarrow as pa
 
 from ..fitting import has_open_digits, is_widened, item_type, widened, with_items
-from ..names import NameRules
+from ..names import NameRules, quoted
 
 _NAIVE, _ZONED = pa.timestamp("us"), pa.timestamp("us", "UTC")
 _NAIVE_NANOSECONDS, _ZONED_NANOSECONDS = pa.timestamp("ns"), pa.timestamp("ns", "UTC")
@@ -110,7 +110,15 @@ class DuckDB(Dialect):
     refers_ahead = False
     retypes_parents = False
 
+    def storable(self, field: pa.Field) -> pa.Field:
+        if not pa.types.is_struct(item := item_type(field.type)):
+            return super().storable(field)
+        return field.with_type(pa.list_(pa.struct(map(self.storable, item))))
+
     def spell(self, data_type: pa.DataType) -> str:
+        if pa.types.is_struct(data_type):
+            fields = (f"{quoted(f.name)} {self.spell(f.type)}" for f in data_type)
+            return f"STRUCT({', '.join(fields)})"
         if pa.types.is_map(data_type):
             return f"MAP({self.spell(data_type.key_type)}, {self.spell(data_type.item_type)})"
         if pa.types.is_list(data_type):

@@ -8,13 +8,10 @@ from dataclasses import dataclass, field
 import pyarrow as pa
 
 from ...runtime.tables import Table
-from ..fitting import WIDENED, is_widened, marked_schema
+from ..fitting import WIDENED, is_widened, item_type, marked_schema
 from ..names import NameAssigner
+from ..names import quoted as quoted
 from .dialects import Dialect
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
 
 
 @dataclass(eq=False)
@@ -155,5 +152,15 @@ def changes(table: SqlTable, schema: pa.Schema, dialect: Dialect) -> Iterator[st
         column = f"{own}.{given.name}"
         if stored.name != given.name:
             yield f"{column} is stored as {stored.name}, {reason} keep that name apart"
-        if dialect.storable(given).type != given.type:
-            yield f"{column} is stored as its exact text, {reason} hold {given.type}"
+        for path, each in value_fields(column, given):
+            if dialect.storable(each).type != each.type:
+                yield f"{path} is stored as its exact text, {reason} hold {each.type}"
+
+
+def value_fields(path: str, field: pa.Field) -> Iterator[tuple[str, pa.Field]]:
+    """The field; or, for a nested table, its columns at any depth."""
+    if pa.types.is_struct(item := item_type(field.type)):
+        for inner in item:
+            yield from value_fields(f"{path}.{inner.name}", inner)
+    else:
+        yield path, field

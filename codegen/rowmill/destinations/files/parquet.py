@@ -71,5 +71,8 @@ def _leaves(path: str, values: pa.Array) -> Iterator[tuple[str, pa.Array]]:
         yield from _leaves(f"{path}.key_value.value", values.items)
     elif pa.types.is_list(values.type):
         yield from _leaves(f"{path}.list.element", values.flatten())
+    elif pa.types.is_struct(values.type):
+        for field, column in zip(values.type, values.flatten(), strict=True):
+            yield from _leaves(f"{path}.{field.name}", column)
     else:
         yield path, values

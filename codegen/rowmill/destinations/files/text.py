@@ -6,14 +6,15 @@ from typing import ClassVar
 
 import pyarrow as pa
 
-from ...runtime.outputs.cells import CSV_EMPTY_TEXT, csv_lines, spell_json
+from ...runtime.errors import DestinationError
+from ...runtime.outputs.cells import CSV_EMPTY_TEXT, csv_lines
 from ...runtime.outputs.folders import append_to_file
 from ...runtime.outputs.formulas import FormulaMarker, formula_notices
 from ..fitting import with_its_zeros
 from ..spelling import (
     concatenated,
     csv_fields,
-    json_values,
+    json_object_parts,
     text_bytes,
 )
 
@@ -34,7 +35,13 @@ class _TextFile(ABC):
         self._unwritten_header = ""
         step = max(1, _CELLS_AT_A_TIME // len(self._schema.names))
         for batch in rows.combine_chunks().to_batches(step):
-            lines = concatenated(*self._line_parts(batch.columns), "\n")
+            try:
+                lines = concatenated(*self._line_parts(batch.columns), "\n")
+            except pa.ArrowCapacityError:
+                reason = (
+                    "a row would take more than 2 GB as text: write Parquet instead"
+                )
+                raise DestinationError(reason) from None
             append_to_file(self._path, text_bytes(lines))
 
     def close(self, metadata: dict[bytes, bytes]) -> None:
@@ -83,9 +90,4 @@ class JsonLinesFile(_TextFile):
     extension: ClassVar[str] = ".jsonl"
 
     def _line_parts(self, columns: list[pa.Array]) -> Iterator[pa.Array | str]:
-        for index, (name, column) in enumerate(
-            zip(self._schema.names, columns, strict=True)
-        ):
-            yield f"{',' if index else '{'}{spell_json(name)}:"
-            yield json_values(column)
-        yield "}"
+        return json_object_parts(self._schema.names, columns)

@@ -18,5 +18,6 @@ A module imports the others only if its mapping or its form needs them:
 - `routed_tables`: tables with predicates, tables that REF shares, and those that data names.
 - `waiting`: rows that need a value which stands after them.
 - `chunks`: raw rows that a lane gives a column at a time.
+- `nesting`, `linking`, `records`: the rule of the nested forms, each row's parent, and `records()`.
 - `rejects`, `spool`: setting bad records and files aside.
 """

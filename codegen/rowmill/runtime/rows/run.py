@@ -34,6 +34,7 @@ class BatchPolicy(NamedTuple):
     checks_keys: bool = False
     has_empty_tables: bool = False  # whether the first batch has every table
     may_draft_again: bool = False  # then what a wider draft would take is no reject
+    builders: Mapping[str, TableBuilder] | None = None  # in place of the program's
 
 
 class FlushRules:
@@ -86,7 +87,8 @@ class Run:
         vectors: Vectors,
         policy: BatchPolicy,
     ) -> None:
-        self.builders, self.rules, self.policy = builders, rules, policy
+        self.builders, self.rules = policy.builders or builders, rules
+        self.policy = policy
         self.splitter, self.raw = splitter, splitter.raw
         self.raw.vectors = vectors
         self.state = RunState(policy.checks_keys)

@@ -111,15 +111,15 @@ def matched_names(
 
 
 def column_cells(
-    values: Sequence[Any], column: InputColumn, table: str, first: int
+    values: Sequence[Any], column: InputColumn, table: str, first: int, from_load: bool
 ) -> SpelledColumn:
     """The spelled column, or an error that names the row. Rows count from `first`."""
     try:
-        return spelled_column(values, column, bool(table))
+        return spelled_column(values, column, from_load)
     except ValueError:
         for number, value in enumerate(values, first):
             try:
-                cell_of(value, column, bool(table))
+                cell_of(value, column, from_load)
             except ValueError as error:
                 raise WriteError(str(error), table, number, column.name) from None
         raise
@@ -150,9 +150,11 @@ class InputConverter:
         inputs: Collection[InputColumn],
         constants: Mapping[str, Any],
         table: str = "",
+        from_load: bool = False,
     ) -> None:
-        """`table` is given for a table that `load` made, and not for flat rows."""
+        """`table` is empty for flat rows. `from_load`: texts are spelled as `load` does."""
         self.table = table
+        self.from_load = from_load
         self.constants = constants
         self.inputs = inputs
         self.count = 0
@@ -173,7 +175,11 @@ class InputConverter:
         for column in self.inputs:
             if (name := column.name) in names and column.is_read:
                 texts, typed, is_full = column_cells(
-                    batch[names[name]], column, self.table, self.count + 1
+                    batch[names[name]],
+                    column,
+                    self.table,
+                    self.count + 1,
+                    self.from_load,
                 )
                 if name in self.constants:
                     self.check_constant(texts, column, cells)

@@ -1,4 +1,4 @@
-"""The tables that `load` made, joined into one document again."""
+"""Tables with keys, as `load` makes them, joined into one document."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
@@ -16,8 +16,11 @@ from .write_plan import ChildTableSlot, TableTemplate, TemplatePart, table_slots
 class StagedTable:
     """One table in the temporary database, with an index for each of its joins."""
 
-    def __init__(self, table: TableTemplate, database: Any, name: str) -> None:
-        self.table, self.database, self.name = table, database, name
+    def __init__(
+        self, table: TableTemplate, converter: InputConverter, database: Any, name: str
+    ) -> None:
+        self.table, self.converter = table, converter
+        self.database, self.name = database, name
         self.inputs = table.stored_columns
         self.joins = [column.name for column in table.links if column.role == "join"]
         self.origins = [c.name for c in table.links if c.role == "origin"]
@@ -26,24 +29,23 @@ class StagedTable:
         indexed = [self.key] if self.is_parent else []
         indexed += self.joins + self.origins
         self.fields = {column: f"c{n}" for n, column in enumerate(indexed)}
-        self.columns: list[str] = []
         self.is_written = bytearray()
-
-    def fill(
-        self, batches: Iterable[ColumnBatch], constants: Mapping[str, Any]
-    ) -> None:
-        converter = InputConverter(self.inputs.values(), constants, self.table.name)
         self.columns = [column.name for column in converter.taken]
         fields = ["number INTEGER PRIMARY KEY", "cells", *self.fields.values()]
         self.database.execute(f"CREATE TABLE {self.name} ({', '.join(fields)})")
-        for cells in map(converter.cells, batches):
-            if self.is_parent and cells.lacks_some(self.key):
-                row = cells[self.key].index(None)
-                raise cells.fault(row, self.key, "a key cannot be null")
-            blobs = row_blobs(cells.numbers, *(cells[name] for name in self.columns))
-            links = (self.keys(cells, column) for column in self.fields)
-            insert_columns(self.database, self.name, cells.numbers, blobs, *links)
-        self.is_written = bytearray(converter.count)
+
+    def add(self, batch: ColumnBatch) -> None:
+        cells = self.converter.cells(batch)
+        if self.is_parent and cells.lacks_some(self.key):
+            row = cells[self.key].index(None)
+            raise cells.fault(row, self.key, "a key cannot be null")
+        blobs = row_blobs(cells.numbers, *(cells[name] for name in self.columns))
+        links = (self.keys(cells, column) for column in self.fields)
+        insert_columns(self.database, self.name, cells.numbers, blobs, *links)
+
+    def finish(self) -> None:
+        """Index the joins and check the keys, once all rows are there."""
+        self.is_written = bytearray(self.converter.count)
         for column in self.joins:
             by = ", ".join(self.fields[each] for each in (column, *self.origins))
             index = f"{self.name}_{self.fields[column]}"
@@ -98,24 +100,26 @@ class StagedTable:
 class Joiner:
     """Stores all tables, then walks from the root down and renders on the way up."""
 
-    def __init__(self, renderer: Renderer, stack: ExitStack) -> None:
+    def __init__(
+        self,
+        renderer: Renderer,
+        converters: Mapping[str, InputConverter],
+        stack: ExitStack,
+    ) -> None:
         self.renderer, self.resolver = renderer, renderer.resolver
-        if renderer.write_plan.not_tables:
-            raise WriteError(renderer.write_plan.not_tables)
         database = stack.enter_context(scratch_database())
         tables = renderer.write_plan.tables.items()
         self.staged = {
-            name: StagedTable(table, database, f"t{n}")
+            name: StagedTable(table, converters[name], database, f"t{n}")
             for n, (name, table) in enumerate(tables)
         }
 
-    def document(self, tables: Mapping[str, Iterable[ColumnBatch]]) -> Cells:
+    def document(self, batches: Iterable[tuple[str, ColumnBatch]]) -> Cells:
         """The document as one row, whose cells hold the rendered top-level tables."""
-        if odd := sorted(tables.keys() ^ self.staged.keys()):
-            lacks = "the descriptor" if odd[0] in tables else "the input"
-            raise WriteError(f"{lacks} has no table {odd[0]}")
-        for name, staged in self.staged.items():
-            staged.fill(tables[name], self.renderer.constants[name])
+        for name, batch in batches:
+            self.staged[name].add(batch)
+        for staged in self.staged.values():
+            staged.finish()
         root, margin = self.renderer.write_plan.root, self.renderer.margin
         document = Cells([0], "", {PARENT_VALIDATORS: [self.resolver.document]})
         # Recursive tables may nest deeper than Python's own stack allows.

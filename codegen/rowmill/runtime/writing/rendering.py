@@ -160,6 +160,8 @@ class Renderer:
         if validator.fault:
             reason = f"{element.name}: {validator.fault}"
             raise cells.fault(0, template.choice_column, reason)
+        for column in template.required:
+            refuse_nulls(column, cells)
         tag = self.resolver.prefixed(element.full_name)
         start: Pieces = [f"{margin}<{tag}"]
         if parent is self.resolver.document:

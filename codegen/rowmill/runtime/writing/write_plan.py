@@ -94,6 +94,7 @@ class ElementTemplate(NamedTuple):
     type_names: tuple[str, ...] = ()  # what `type_column` may choose; else the one type
     lists: tuple[str, ...] = ()  # it repeats for each item of these columns
     maps: tuple[str, ...] = ()  # likewise; an item's key is in the column `<name> key`
+    required: tuple[InputColumn, ...] = ()  # a header's, if this is its row's element
     nth: int = 0  # from a predicate such as [2]
     is_required: bool = False  # by a declaration of its parent
     is_always_required: bool = False  # and no sibling's template can take its place
@@ -152,7 +153,9 @@ class WritePlan(NamedTuple):
     prefixes: Mapping[str, str] = {}  # by namespace
     rules: Rules | None = None  # the schema's, to validate by
     not_flat: str = ""  # why it cannot take flat rows, if it cannot
-    not_tables: str = ""  # why it cannot take the tables that `load` made
+    not_tables: str = ""  # why it cannot take tables or records
+    # If flat rows carry a header table here: the plan for tables, which shares `rules`.
+    for_tables: "WritePlan | None" = None
 
 
 def inner_margin(template: ElementTemplate, margin: str) -> str:

@@ -13,17 +13,23 @@ from ..errors import WriteError
 from ..outputs.folders import ByteSink, IfExists, StagedFolder, write_all, writing_to
 from .cells import Cells
 from .document_check import check_document
+from .flattening import RecordFlattener
+from .given_records import GivenRecords, Writable
 from .grouping import Grouper, nested_tables
-from .input_rows import ColumnBatch, InputConverter, column_batches, constant_cells
+from .input_rows import (
+    ColumnBatch,
+    InputConverter,
+    column_batches,
+    constant_cells,
+    supplied_columns,
+)
 from .joining import Joiner
 from .regrouping import regrouped_document
 from .rendering import Renderer
 from .scratch import TextSpill
 from .write_plan import InputColumn, WritePlan
 
-Outlet: TypeAlias = str | os.PathLike[str] | ByteSink
-# Flat rows, or else the rows of each table.
-Writable: TypeAlias = Iterable[Mapping[str, Any]] | Mapping[str, Iterable[Any]]
+Output: TypeAlias = str | os.PathLike[str] | ByteSink
 
 
 class WriteOptions(TypedDict, total=False):
@@ -43,12 +49,15 @@ class DocumentWriter(NamedTuple):
     set: Mapping[str, Any] = {}  # values for columns that the rows lack
     regroup: bool = False  # else a group that comes back is an error
     if_exists: IfExists = "replace"
-    decimal_comma: bool = False  # in the texts of flat rows
+    decimal_comma: bool = False  # in the texts of flat rows and records
 
-    def write(self, rows: Writable, out: Outlet) -> None:
-        if isinstance(rows, Mapping):
+    def write(self, rows: GivenRecords | Writable, out: Output) -> None:
+        """Write what `recognized` has made of the caller's input."""
+        if isinstance(rows, GivenRecords):
+            self.records(rows, out)
+        elif isinstance(rows, Mapping):
             given: Any = rows
-            known = self.write_plan.tables
+            known = self.for_tables().write_plan.tables
             orders = {name: list(known[name].stored_columns) for name in known}
             tables = {
                 name: column_batches(given[name], name, orders.get(name, ()))
@@ -58,12 +67,10 @@ class DocumentWriter(NamedTuple):
         else:
             self.flat(column_batches(rows), out)
 
-    def flat(self, batches: Iterable[ColumnBatch], out: Outlet) -> None:
+    def flat(self, batches: Iterable[ColumnBatch], out: Output) -> None:
         def assemble(renderer: Renderer, stack: ExitStack) -> Cells:
             tables = [table for _, table, _ in nested_tables(renderer)]
-            inputs = [column for table in tables for column in table.inputs]
-            if self.decimal_comma:
-                inputs = list(map(with_decimal_comma, inputs))
+            inputs = self.as_given(c for table in tables for c in table.inputs)
             by_table = renderer.constants.values()
             constants = {k: v for each in by_table for k, v in each.items()}
             converter = InputConverter(inputs, constants)
@@ -74,11 +81,61 @@ class DocumentWriter(NamedTuple):
 
         self.write_document(assemble, out)
 
-    def tables(self, tables: Mapping[str, Iterable[ColumnBatch]], out: Outlet) -> None:
-        self.write_document(lambda *tools: Joiner(*tools).document(tables), out)
+    def tables(self, tables: Mapping[str, Iterable[ColumnBatch]], out: Output) -> None:
+        writer = self.for_tables()
+        names = writer.write_plan.tables.keys()
+        if odd := sorted(tables.keys() ^ names):
+            lacks = "the descriptor" if odd[0] in tables else "the input"
+            raise WriteError(f"{lacks} has no table {odd[0]}")
+        batches = ((name, batch) for name in names for batch in tables[name])
+        writer._replace(decimal_comma=False).joined(batches, out, from_load=True)
+
+    def records(self, given: GivenRecords, out: Output) -> None:
+        if given.may_be_flat and self.takes_as_flat(given):
+            return self.flat(column_batches(*given.by_table.values()), out)
+        writer = self.for_tables()
+        batches = RecordFlattener(given, writer.write_plan).batches()
+        writer.joined(batches, out, from_load=False)
+
+    def takes_as_flat(self, given: GivenRecords) -> bool:
+        """Flat rows need no inner values if VALUE and `set` fill the inner tables."""
+        tables = self.write_plan.tables
+        constants = constant_cells(tables.values(), self.set)
+        inner = tables.keys() - given.by_table.keys()
+        needed = (
+            supplied_columns(tables[name].inputs, constants[name]) for name in inner
+        )
+        is_needed = any(column.role != "position" for own in needed for column in own)
+        return not self.write_plan.not_flat and (given.is_empty or not is_needed)
+
+    def for_tables(self) -> "DocumentWriter":
+        """The same writer, with a plan in which every table has rows of its own."""
+        write_plan = self.write_plan
+        if write_plan.not_tables:
+            raise WriteError(write_plan.not_tables)
+        if write_plan.for_tables:
+            write_plan = write_plan.for_tables._replace(rules=write_plan.rules)
+        return self._replace(write_plan=write_plan)
+
+    def joined(
+        self, batches: Iterable[tuple[str, ColumnBatch]], out: Output, from_load: bool
+    ) -> None:
+        def assemble(renderer: Renderer, stack: ExitStack) -> Cells:
+            converters = {}
+            for name, table in self.write_plan.tables.items():
+                inputs = self.as_given(table.stored_columns.values())
+                constants = renderer.constants[name]
+                converters[name] = InputConverter(inputs, constants, name, from_load)
+            return Joiner(renderer, converters, stack).document(batches)
+
+        self.write_document(assemble, out)
+
+    def as_given(self, inputs: Iterable[InputColumn]) -> list[InputColumn]:
+        """The columns, with the decimal separator that the caller's texts have."""
+        return list(map(with_decimal_comma, inputs) if self.decimal_comma else inputs)
 
     def write_document(
-        self, assemble: Callable[[Renderer, ExitStack], Cells], out: Outlet
+        self, assemble: Callable[[Renderer, ExitStack], Cells], out: Output
     ) -> None:
         """Write the document whose rows `assemble` renders and gathers into one row."""
         from tempfile import TemporaryFile
