@@ -13,6 +13,7 @@ import click
 
 from .contests import databases, documents, other_libraries, overheads, xml
 from .contests.json import json_contest
+from .contests.records import records
 from .contests.spark import spark
 from .contests.text import text
 from .contests.writing import writing, writing_memory
@@ -46,6 +47,7 @@ CONTESTS = {
     "spark": Contest(spark, ("flat",), ONE_TABLE),
     "text": Contest(text, ("flat",), ("flat",)),
     "json": Contest(json_contest, ("nested",), ("nested",)),
+    "records": Contest(records, ("nested",), ("nested",)),
     "writing": Contest(writing, ("nested",), ("nested",)),
     "writing-memory": Contest(writing_memory, ("nested",), ("nested",)),
     "overheads": Contest(overheads.overheads, ("flat",), CORE),
@@ -131,6 +133,7 @@ def main(
     spark      size * 10    on a warm local Spark, against its own XML reader
     text       size / 2     RIS and CSV against rispy and csv; OFX and ofxparse at size / 50
     json       size / 5     nested JSON, against json.loads and pandas.json_normalize
+    records    size         nested forms against flat tables; records() and xsdata at size / 10
     writing    size         a generated write() against lxml.etree.xmlfile
     writing-memory          peak memory of rowmill write, for size * 200,000 rows
     overheads  size * 10    declined records, growth and start-up

@@ -350,7 +350,7 @@ def test_what_cannot_be_written_can_be_read(tables, code, tmp_path):
     xsd = schema(element("log", element("r*", "a", "b", "c*")))
     parser = compiled(tmp_path, xsd, descriptor(tables))
     assert parser.read(b"<log><r><a>1</a><b/></r></log>")["r"][0].a == "1"
-    error = refusal(parser, [])
+    error = refusal(parser, [{"a": "1", "b": "2"}])
     assert isinstance(error, rowmill.CompileError)
     assert code in [found.code for found in error.diagnostics]
     files = "-s", tmp_path / "schema.xsd", "-d", tmp_path / "load.xml"

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from itertools import count
 from math import inf
 from typing import Any
@@ -47,9 +48,12 @@ def make_write_plan(
         placement.place_tables(descriptor)
         if is_flat is not False:
             placement.attach_headers()
-        obstacles = list(extra_loops(placement)) or list(flat_faults(placement))
+        loops = list(extra_loops(placement))
+        obstacles = loops or list(flat_faults(placement))
         not_flat = "".join(f"{o.message}; {o.hint}" for o in obstacles[:1])
         if is_flat is None and obstacles and len(placement.tables) > 1:
+            for fault in () if loops else obstacles:  # one loop suggests flat rows
+                report.add(replace(fault, severity="warning"))
             write_plan = make_write_plan(
                 descriptor, plan, schema, report, prefix, False
             )

@@ -98,8 +98,8 @@ def holds_rows(value: Any) -> bool:
 def has_inner_columns(row: Any, form: NestedForm, table: str) -> bool:
     if not isinstance(row, Mapping):
         return True  # whatever else it is, it is refused or taken as a flat row
-    names = folded_names(row) - folded_names(form.nestings[table].columns)
-    return any(names & folded_names(each.columns) for each in form.nestings.values())
+    inner = (each.columns for name, each in form.nestings.items() if name != table)
+    return not folded_names(row).isdisjoint(folded_names(chain.from_iterable(inner)))
 
 
 def folded_names(names: Iterable[Any]) -> set[str]:
