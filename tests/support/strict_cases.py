@@ -49,3 +49,29 @@ def assert_agrees_with_libxml2(folder, xsd, records):
         is_valid = oracle.validate(etree.fromstring(log_of([record])))
         why = refused.get(index) or oracle.error_log.last_error
         assert is_valid == (index not in refused), f"{record}\n{why}\n{xsd}"
+
+
+def errors_of(parser, source):
+    """Each violation's line, path and reason, once every engine has agreed on them."""
+    found = [
+        [
+            (error.line, error.path, error.reason)
+            for error in parser.errors(source, engine=engine, block_size=size)
+        ]
+        for engine, size in (("machine", None), ("patterns", None), ("patterns", 400))
+    ]
+    assert found[0] == found[1] == found[2]
+    return found[0]
+
+
+def constraint(kind, name, selector, *fields, refer=None):
+    paths = "".join(f'<xs:field xpath="{field}"/>' for field in fields)
+    start = f'xs:{kind} name="{name}"' + (f' refer="{refer}"' if refer else "")
+    return f'<{start}><xs:selector xpath="{selector}"/>{paths}</xs:{kind}>'
+
+
+def constrained(element, *constraints):
+    """An element's declaration, with these identity constraints at its end."""
+    return (
+        element.removesuffix("</xs:element>") + "".join(constraints) + "</xs:element>"
+    )

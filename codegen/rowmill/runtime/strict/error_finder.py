@@ -38,6 +38,9 @@ class RecoveringHandler(ValidatingHandler):
         self.machine.start(name, attributes)
         self.validator.start(name, attributes)
 
+    def text(self, data: str) -> None:
+        self.validator.text(data)  # the machine would stop at a stray text
+
 
 class ErrorFinder(StrictProgram):
     """What `errors` and `rowmill validate` run. It needs no descriptor."""
