@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from ..runtime.full_program import MeasuredSplitter, Program
+from ..runtime.full_program import MeasuredSplitter, Program, with_notices
 from ..runtime.inputs.plain import Source
 from ..runtime.inputs.sources import inputs
 from ..runtime.inputs.streams import Input
@@ -151,7 +151,9 @@ class ArrowStream:
             run.builders = {n: counter.watching(b) for n, b in run.builders.items()}
         schemas: dict[type, pa.Schema] = {}
         is_widened = False
-        for table, columns, records in sized(run.batches(documents)):
+        for table, columns, records in sized(
+            with_notices(run, documents, self.options)
+        ):
             if not self.keeps_all:
                 columns = list(map(unshared, columns))
             schema = pa.schema(

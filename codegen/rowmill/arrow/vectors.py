@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ..destinations.spelling import key_texts
 from ..runtime.conversion.values import AnyConversion, ValueFault
 from ..runtime.rows.vectors import KeySet, Vectors
 from .conversion import Converter, faults_by_row
@@ -273,6 +274,9 @@ class ArrowVectors(Vectors):
             return DeferredLists(offsets.to_numpy(), keys, values)
         keys = keys.fill_null("")  # each is a fault, so this batch will not be kept
         return pa.MapArray.from_arrays(offsets, keys, values)
+
+    def combined(self, columns: list[ArrowValues]) -> ArrowValues:
+        return key_texts([column[:] for column in columns])
 
     def key_set(self) -> KeySet:
         return ArrowKeySet()

@@ -73,29 +73,32 @@ def run_passes(
             for warning in gaps.warnings():
                 report.add(warning)
 
-    # 4. Under UNMAPPED="error", find the elements that must pass some predicate.
+    # 4. Unless UNMAPPED is "skip", find the elements that must pass some predicate.
     refuses_unmapped = descriptor.unmapped == "error"
-    claims = sources.claims() if refuses_unmapped else {}
+    counts_unmapped = descriptor.unmapped == "warn"
+    claims = sources.claims() if refuses_unmapped or counts_unmapped else {}
 
     # 5. Turn the finished path tree into a state machine.
     splitting: XmlSplitting | JsonSplitting
     if is_xml:
-        builder = StateBuilder(refuses_unmapped, schema, report)
+        builder = StateBuilder(refuses_unmapped, schema, report, counts_unmapped)
         splitting = XmlSplitting(builder.build(resolver.document))
         overlapped = builder.overlapped
     else:
         (root,) = resolver.document.edges.values()
         root.is_record = any(table.raw_table in root.opens for table in tables)
-        if seen is None or seen.records.count > 1:
+        if seen is None or not seen.is_one_document:
             tables = with_root_records(tables, root)
-        states = JsonStates(root, refuses_unmapped, report)
+        states = JsonStates(root, descriptor.unmapped, report)
         splitting, overlapped = JsonSplitting(states.states), states.overlapped
     report.stop_on_errors()
 
     # 6. Decide which rows must wait for a value that comes later.
     flush = sources.flush_plan(claims, overlapped)
     if not isinstance(splitting, XmlSplitting):
-        return descriptor, Plan(tables, splitting, flush, report.diagnostics)
+        return descriptor, Plan(
+            tables, splitting, flush, report.diagnostics, counts_unmapped
+        )
 
     # 7. For a strict parser, compile the schema's rules.
     bare, rules = splitting.states, None
@@ -108,4 +111,6 @@ def run_passes(
     # 8. Add the states of the envelope, if there is one.
     splitting = XmlSplitting(envelope.around(bare) if envelope else bare, rules)
     flush = flush._replace(envelope=envelope.check(bare) if envelope else None)
-    return descriptor, Plan(tables, splitting, flush, report.diagnostics)
+    return descriptor, Plan(
+        tables, splitting, flush, report.diagnostics, counts_unmapped
+    )

@@ -147,6 +147,7 @@ class TableSpec:
     # Its name is its parent's, which comes from the data, followed by this.
     name_suffix: str | None = None
     ref: str | None = None
+    deletes: str | None = None  # under merge, each row names a KEY of this table
     place: Place | None = None
 
 
@@ -160,7 +161,7 @@ class Descriptor:
 
     tables: tuple[TableSpec, ...]
     node: Node = HERE
-    unmapped: Literal["skip", "error"] = "skip"
+    unmapped: Literal["skip", "warn", "error"] = "skip"
     place: Place | None = None
     namespace: str | None = None  # of the steps that have no prefix
     envelope: Node | None = None  # the document may stand below this path

@@ -202,6 +202,8 @@ class DescriptorReader:
             len(rows) > 1 and "a TABLE has one ROW; a|b in its NODE takes two paths",
             not rows and not ref and part.is_valid and "a TABLE needs a ROW",
             bool(ref and has_name) and "a TABLE with REF has no NAME of its own",
+            bool(ref and "deletes" in part.values)
+            and "a TABLE has REF or DELETES, not both",
         )
         row = rows[0] if rows else Row(place=part.place)
         return (

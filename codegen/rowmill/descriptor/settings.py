@@ -168,7 +168,7 @@ def _separator(text: str) -> str:
 FLAG = one_of(true=True, false=False)
 NAME = plain(_name)
 REGEX = plain(_pattern)
-UNMAPPED = one_of("skip", "error")
+UNMAPPED = one_of("skip", "warn", "error")
 
 # The attributes of a COLUMN that every format has: how its text becomes its value.
 # In all of these tables, the order is that in which attributes are written.
@@ -198,6 +198,7 @@ XML_SETTINGS: DescriptorSettings = {
     "TABLE": {
         "NAME": Setting(_table_name, _table_name_text).into("name", "name_attribute"),
         "REF": NAME,
+        "DELETES": NAME,
         "NODE": node_setting(),
     },
     "ROW": {

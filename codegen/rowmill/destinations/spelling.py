@@ -74,6 +74,13 @@ def concatenated(*parts: pa.Array | str) -> pa.Array:
     return pc.binary_join_element_wise(*parts, "")
 
 
+def key_texts(columns: Sequence[pa.Array]) -> pa.Array:
+    """For each row, a text that is the same just if all these values are, in any width."""
+    *others, last = map(spelled, columns)
+    sizes = [pc.binary_length(texts).cast(pa.string()) for texts in others]
+    return pc.binary_join_element_wise(*sizes, *others, last, " ")
+
+
 def text_bytes(texts: pa.Array) -> pa.Buffer:
     """All the strings of an array, end to end."""
     if not len(texts):

@@ -72,11 +72,16 @@ def program_call(
         link for link in tables.counted_links if link not in plan.flush.held
     )
     facts = {"has_file_columns": tables.has_file_columns, "counted_links": counted}
+    kind = "Counting" if plan.counts_unmapped else ""
     if plan.splitting.rules:
         return call(
-            "StrictProgram", states.machine(), *parts, Code("schema_rules"), **facts
+            f"{kind}StrictProgram",
+            states.machine(),
+            *parts,
+            Code("schema_rules"),
+            **facts,
         )
-    return call("XmlProgram", states.machine(), *parts, **facts)
+    return call(f"{kind}XmlProgram", states.machine(), *parts, **facts)
 
 
 def module_body(

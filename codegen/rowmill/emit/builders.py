@@ -71,6 +71,8 @@ class BuilderEmitter:
     def builder(self, table: TablePlan) -> Code:
         key = self.key_function(table)
         build = self.build_function(table)
+        if table.unique:
+            build = call("with_unique_key", build)
         parts = Code(f"TABLES[{literal(table.name)}]"), table.raw_table, build
         first, *others = table.entries
         # If predicates leave any rows out, the rows inside those are left out too.
@@ -238,7 +240,13 @@ class BuilderEmitter:
         if not (late or early or claims or envelope):
             return call("FlushRules", links=links, held=held)
         routes = {table: tuple(map(self.route, own)) for table, own in claims.items()}
-        waits = {"late": awaited(late), "early": awaited(early), "claims": routes}
+        waits: dict[str, object] = {
+            "late": awaited(late),
+            "early": awaited(early),
+            "claims": routes,
+        }
+        if claims and plan.counts_unmapped:
+            waits["unclaimed"] = Code("count_unclaimed")
         if envelope:
             return call("EnvelopeRules", *envelope, links=links, held=held, **waits)
         return call("WaitingRules", links=links, held=held, **waits)

@@ -26,17 +26,19 @@ RUNTIME_NAMES = {
     "rows.builders": "Columns TableBuilder TableRows",
     "rows.chunks": "Opening",
     "rows.columns": "FirstOf map_of only required required_list",
+    "rows.keys": "with_unique_key",
     "rows.predicates": "has_text is_nth where",
     "rows.raw": "RawRows",
     "rows.records": "RecordReader",
     "rows.routed_tables": "Entry NamedTables RoutedTable entry_paths",
     "rows.run": "FlushRules",
     "rows.vectors": "Index",
-    "rows.waiting": "Awaited WaitingRules",
+    "rows.waiting": "Awaited WaitingRules count_unclaimed",
     "strict.error_finder": "ErrorFinder",
     "strict.keys": "KeyWatcher",
     "strict.program": "StrictProgram",
     "strict.rules": "child_particle particles",
+    "strict.unmapped": "CountingStrictProgram",
     "tables": "Table",
     "text.predicates": "predicates_from",
     "text.program": "TextProgram",
@@ -48,6 +50,7 @@ RUNTIME_NAMES = {
     "xml.states": "Attributes Refused Skipped State StateMachine Text",
     "xml.units": "Round Unit",
     "xml_program": "XmlProgram",
+    "xml_unmapped": "CountingXmlProgram",
 }
 # A plan may hold any NamedTuple of these modules.
 PLAN_MODULES = """

@@ -100,6 +100,7 @@ class StateEmitter:
         others = state.other_attributes
         settings = {
             "is_record": state.is_record,
+            "is_envelope": state.is_envelope,
             "keeps_text": bool(state.text or state.markup),
             "attributes": tuple(name for name, to in state.attributes.items() if to),
             "skipped_attributes": tuple(

@@ -5,6 +5,7 @@ All decisions about a parser are made here. `compiler/pipeline.py` runs the pass
 - `model.py`: the Plan, which is the output. `mapping.py` has the parts that say how
   columns are filled, and `state_actions.py` those of the XML states.
 - `tables.py`, `keys.py`: the rows, key and joins of each table.
+- `deletes.py`: the columns by which a DELETES table names another's KEY.
 - `columns.py`: one column. `conversions.py`: how its text becomes a typed value.
 - `guarantees.py`: which columns are never null, and which have only certain texts.
 - `paths.py`: resolves the descriptor's paths against the schema.

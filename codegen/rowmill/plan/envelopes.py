@@ -53,7 +53,9 @@ class Envelope:
                 added[name] = StatePlan(StateActions(), note)  # to keep document order
                 inner = paths_within(paths, test)
                 onward = steps_into(inner, path) | (roots if () in inner else {})
-                added[name] = StatePlan(StateActions(opens, children=onward), note)
+                added[name] = StatePlan(
+                    StateActions(opens, children=onward, is_envelope=True), note
+                )
             return children
 
         children = {**start.state.children, **steps_into(self.paths, ""), **roots}

@@ -1,6 +1,6 @@
 """The key and join columns of a table, in any format."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from ..diagnostics import Place, Report, suggest
@@ -18,21 +18,50 @@ def free_name(name: str, columns: Sequence[ColumnPlan]) -> str:
     return name
 
 
-def keyed(columns: list[ColumnPlan], key: str | None) -> tuple[list[ColumnPlan], str]:
-    """Return the columns and their key's name. If no key is named, one is generated."""
+def key_parts(names: Collection[str], key: str | None) -> tuple[str, ...]:
+    """Return the columns that a KEY lists. One column's name may have spaces in it."""
     if key is None:
-        key = free_name("ID", columns)
-        return [*columns, ColumnPlan(Serial(key), "integer", is_nullable=False)], key
-    return [replace(c, is_nullable=False) if c.name == key else c for c in columns], key
+        return ()
+    return (key,) if key in names or len(key.split()) < 2 else tuple(key.split())
+
+
+def unique_columns(columns: Sequence[ColumnPlan], key: str | None) -> tuple[str, ...]:
+    """Return the columns of a KEY that has several, and else none."""
+    parts = key_parts([column.name for column in columns], key)
+    return parts if len(parts) > 1 else ()
+
+
+def keyed(columns: list[ColumnPlan], key: str | None) -> tuple[list[ColumnPlan], str]:
+    """Return the columns, and the one that children join to.
+
+    That one is generated, unless the KEY is a single column.
+    """
+    parts = key_parts([column.name for column in columns], key)
+    columns = [replace(c, is_nullable=False) if c.name in parts else c for c in columns]
+    if len(parts) == 1:
+        return columns, parts[0]
+    key = free_name("ID", columns)
+    return [*columns, ColumnPlan(Serial(key), "integer", is_nullable=False)], key
 
 
 def join_column(name: str, parent: str, type_: str, is_nullable: bool) -> ColumnPlan:
     return ColumnPlan(Join(name, parent), type_, f"the key of {parent}", is_nullable)
 
 
-def check_key_is_among(
+def checked_key_parts(
     names: Sequence[str], key: str | None, place: Place | None, report: Report
-) -> None:
-    if key is not None and key not in names:
-        message = f"KEY names no column of this table: {key}"
-        report.error("unknown-key", message, place, suggest(key, names))
+) -> tuple[str, ...]:
+    """Return the columns that a KEY lists, and report those that are none of `names`."""
+    parts = key_parts(names, key)
+    for part in parts:
+        if part not in names:
+            message = f"KEY names no column of this table: {part}"
+            hint = (
+                suggest(key or "", names)
+                if " " in "".join(names)
+                else suggest(part, names)
+            )
+            report.error("unknown-key", message, place, hint)
+    if len(set(parts)) < len(parts):
+        report.error("contradiction", f"KEY names a column twice: {key}", place)
+    return parts

@@ -51,6 +51,15 @@ class TablePlan:
     name_column: ColumnMapping | None = None
     name_around: tuple[str, str] | None = None
     type_label: str = ""  # of its element, in the schema
+    unique: tuple[str, ...] = ()  # a KEY of several columns; `key` is then generated
+    # From DELETES: that table, and the columns here that hold its KEY.
+    deletes: str | None = None
+    deleted_key: tuple[str, ...] = ()
+
+    @property
+    def data_key(self) -> tuple[str, ...]:
+        """The columns of the descriptor's KEY."""
+        return self.unique if self.is_key_generated else (self.key,)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -88,7 +97,11 @@ class TablePlan:
     @property
     def required(self) -> tuple[str, ...]:
         mappings = (c.mapping for c in self.columns)
-        return tuple(m.name for m in mappings if getattr(m, "is_required", False))
+        return tuple(
+            m.name
+            for m in mappings
+            if getattr(m, "is_required", False) or m.name in self.unique
+        )
 
     @property
     def joins(self) -> dict[str, str]:
@@ -137,6 +150,7 @@ class Plan:
     splitting: XmlSplitting | JsonSplitting | TextSplitting
     flush: FlushPlan
     diagnostics: tuple[Diagnostic, ...]  # warnings only
+    counts_unmapped: bool = False  # UNMAPPED="warn"
 
     @property
     def rules(self) -> Rules | None:

@@ -42,6 +42,7 @@ class StateActions(NamedTuple):
     # Which of "elements", "attributes", "text" and "type" are errors when not taken.
     refuses: tuple[str, ...] = ()
     plain_type: str = ""  # an xsi:type that says nothing new
+    is_envelope: bool = False  # so that what it skips is not unmapped
 
 
 def raw_table_of(field: str) -> str:

@@ -95,11 +95,18 @@ class StateBuilder:
     """
 
     def __init__(
-        self, refuses_unmapped: bool, schema: Schema | None, report: Report
+        self,
+        refuses_unmapped: bool,
+        schema: Schema | None,
+        report: Report,
+        counts_unmapped: bool = False,
     ) -> None:
         self.is_inferred = bool(schema and schema.inferred)
         self.version_labels = version_labels(schema) if schema and schema.parts else []
         self.refuses_unmapped = refuses_unmapped
+        # Under UNMAPPED="warn" the states are those of "skip", and the runtime counts what
+        # they leave out. Only they can tell it which xsi:type says something new.
+        self.counts_unmapped = counts_unmapped
         self.report = report
         self.names: dict[StateKey, str] = {}
         self.distinct = UniqueNames(" #", [SKIP, REFUSE])
@@ -183,6 +190,8 @@ class StateBuilder:
         # Only a real declaration can show that an xsi:type says nothing new.
         is_declared = key.element is not None and not self.is_inferred
         has_variants = not is_declared or (bool(own_type.derived) and not type_.text)
+        is_watched = self.counts_unmapped and covered != "markup" and path != "/"
+        minds_type = refuses_unmapped or is_watched
         takes_no_elements = is_simple or (is_closed and not type_.wildcards)
         takes_no_text = is_closed and not (type_.text or type_.mixed)
         if own_text := key.fields("own_text"):
@@ -199,7 +208,7 @@ class StateBuilder:
             "elements": refuses_unmapped or takes_no_elements,
             "attributes": refuses_unmapped or (is_closed and not type_.any_attribute),
             "text": not covered and (refuses_unmapped or takes_no_text),
-            "type": refuses_unmapped and has_variants and not key.fields("type_name"),
+            "type": minds_type and has_variants and not key.fields("type_name"),
         }
         for capture in key.captures:
             if capture.what == "text":

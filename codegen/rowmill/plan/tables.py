@@ -19,8 +19,10 @@ from ..descriptor.model import (
 from ..descriptor.naming import LONGEST, cut
 from ..diagnostics import Place, suggest
 from ..drafting.expand import paths_of
+from ..runtime.rows.keys import ORDER
 from .columns import ColumnPlanner
-from .keys import check_key_is_among, free_name, join_column, keyed
+from .deletes import Deletes, with_deletes
+from .keys import checked_key_parts, free_name, join_column, keyed, unique_columns
 from .mapping import ColumnMapping, Origin, TableEntry
 from .model import ColumnPlan, TablePlan
 from .path_tree import PathNode
@@ -51,6 +53,7 @@ class PendingTable:
     entries: list[TableEntry] = field(default_factory=list)
     name_column: ColumnMapping | None = None
     name_around: tuple[str, str] | None = None
+    nodes: list[PathNode] = field(default_factory=list)  # of its rows, by any entry
 
 
 # A TABLE with REF, the paths to its rows, and the table around it.
@@ -119,7 +122,33 @@ class TablePlanner:
                 message = f"no table is named {table.ref}"
                 self.report.error("unknown-table", message, table.place, hint)
         self.report.stop_on_errors()
-        return tuple(map(self.finish, self.pending_tables.values()))
+        written = {
+            each.name: Deletes(each.source.deletes, each.source.place)
+            for each in self.pending_tables.values()
+            if each.source.deletes
+        }
+        tables = list(map(self.finish, self.pending_tables.values()))
+        planned = with_deletes(tables, written, self.prefix, self.report)
+        self.keep_order({*written, *(t.deletes for t in planned if t.deletes)})
+        return planned
+
+    def keep_order(self, names: set[str]) -> None:
+        """Number the rows of these tables together, so that a merge knows their order.
+
+        Each of their elements also opens a row of one common raw table, and links to it.
+        """
+        nodes: dict[str, dict[PathNode, None]] = {}  # by raw table
+        for each in self.pending_tables.values():
+            if each.name in names and each.source.row.unit in (2, 3):
+                why = "DELETES cannot join tables whose ROW has a UNIT of 2 or 3"
+                self.report.error("cannot-delete", why, each.source.place)
+            elif each.name in names:
+                own = nodes.setdefault(each.row_set.raw_table, {})
+                own.update(dict.fromkeys(each.nodes))
+        for raw_table, own in nodes.items():
+            for node in own:
+                node.opens.setdefault(ORDER, {})
+            self.sources.raw_tables.link(raw_table, own, ORDER)
 
     def add(
         self,
@@ -236,6 +265,7 @@ class TablePlanner:
         owner = parent.row_set if parent else self.sources.document
         row = RowSet(pending.row_set.raw_table, tuple(paths))
         is_shared = pending.source.name in self.shared
+        pending.nodes += end_nodes(paths)
         for node in end_nodes(paths) if is_shared else ():
             node.opens.setdefault(row.raw_table, {})
             node.bodies.append(pending.row_set.paths[0][0].node)
@@ -305,12 +335,14 @@ class TablePlanner:
     def check_key(self, pending: PendingTable) -> None:
         row = pending.source.row
         names = [column.name or "" for column in row.columns]
-        check_key_is_among(names, row.key, row.place, self.report)
+        parts = checked_key_parts(names, row.key, row.place, self.report)
         for column in pending.columns:
-            if column.name == row.key and column.type.startswith(("list", "map")):
-                message = f"the KEY {row.key} can have several values in one row"
+            if column.name in parts and column.type.startswith(("list", "map")):
+                message = f"the KEY {column.name} can have several values in one row"
                 hint = 'pick one with a predicate such as [1], or assert LIST="false"'
-                proof = self.second_value(pending, row.columns[names.index(row.key)])
+                proof = self.second_value(
+                    pending, row.columns[names.index(column.name)]
+                )
                 self.report.error("key-repeats", message, row.place, hint, *proof)
 
     def second_value(
@@ -353,4 +385,5 @@ class TablePlanner:
             pending.name_column,
             pending.name_around,
             next((e.type.label for e in elements_at(pending.row_set.paths)), ""),
+            unique=unique_columns(pending.columns, pending.source.row.key),
         )

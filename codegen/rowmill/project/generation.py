@@ -72,6 +72,10 @@ def compiled_module(
 
     compiler = Compiler(parser.options)
     plan = compiler.plan()
+    if form.is_lean and plan.states and plan.counts_unmapped:
+        raise CannotGenerate(
+            '--lean cannot be combined with UNMAPPED="warn": a lean module gives no notices'
+        )
     write_plan, diagnostics = (
         compiler.write_plan() if parser.writer else (None, plan.diagnostics)
     )

@@ -6,6 +6,7 @@ another, never whole modules: `from .errors import ParseError`.
 
 - `inputs`: files, archives and encodings. `outputs`: a module's command line.
 - `xml`, `json`, `text`: from an input of that format to raw rows.
+- `xml_unmapped`: counts what no column takes, under UNMAPPED="warn".
 - `patterns`: a faster way through XML that repeats itself.
 - `rows`, `conversion`: from raw rows to tables, and from texts to values.
 - `strict`: validation against the schema. `writing`: from rows to XML.

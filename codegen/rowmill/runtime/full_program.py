@@ -1,7 +1,9 @@
 """What all but lean modules add to a program: folders, archives, rejects and all options."""
 
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any, Protocol
 
 from .inputs.plain import Source
@@ -10,6 +12,7 @@ from .inputs.streams import Input
 from .options import Options
 from .program import BaseProgram
 from .rows.builders import TableBatch
+from .rows.chunks import ChunkedRows
 from .rows.run import BatchPolicy, Run, Splitter
 from .rows.vectors import Vectors
 
@@ -65,4 +68,24 @@ class Program(BaseProgram):
         )
         if not isinstance(source, bytes):
             documents = self.joined(documents, options, 1 << 17)
-        return run.batches(documents)
+        return with_notices(run, documents, options)
+
+
+class UnmappedData(UserWarning):
+    """The input has data that no column takes, and UNMAPPED is "warn"."""
+
+
+def with_notices(
+    run: Run, documents: Iterable[Input], options: Options
+) -> Iterator[TableBatch]:
+    """The run's batches. After the last, each path that no column took is named."""
+    yield from run.batches(documents)
+    assert isinstance(run.raw, ChunkedRows)
+    notify = options.notices or partial(warnings.warn, category=UnmappedData)
+    for notice in unmapped_notices(run.raw.unmapped):
+        notify(notice)
+
+
+def unmapped_notices(counts: Mapping[str, int]) -> Iterator[str]:
+    for path, count in sorted(counts.items()):
+        yield f"no column takes {path} ({count:,} time{'' if count == 1 else 's'})"

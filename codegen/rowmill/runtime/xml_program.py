@@ -48,6 +48,7 @@ class XmlProgram(Program):
 
     extensions = XML_EXTENSIONS
     validates = False
+    element_class = LaneElement
 
     def __init__(
         self,
@@ -72,7 +73,7 @@ class XmlProgram(Program):
 
     @cached_property
     def document(self) -> LaneElement:
-        document = LaneElement(self.states, self.caches)
+        document = self.element_class(self.states, self.caches)
         document.allowance = self.allowance
         return document
 

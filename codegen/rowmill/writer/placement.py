@@ -200,7 +200,8 @@ class Placement:
             Conversion(conversion.kind, is_list=conversion.is_list),
             "map" if is_map else mapping.shape,
             value=column.value,
-            is_required=column.required and column.default is None,
+            is_required=(column.required or name in placed.plan.unique)
+            and column.default is None,
         )
         if column.meta in ("file", "position"):
             is_here = column.node == HERE and placed.row is placed.anchor

@@ -179,9 +179,17 @@ class TemplateBuilder:
     def table_template(self, placed: PlacedTable) -> TableTemplate:
         row, template = placed.table.row, self.template(placed.anchor)
         inputs, links = tuple(placed.inputs), tuple(self.links(placed))
-        key = row.key or ""
+        unique = placed.plan.unique
+        key = "" if unique else row.key or ""
         return TableTemplate(
-            placed.name, template, inputs, key, links, placed.position, row.group
+            placed.name,
+            template,
+            inputs,
+            key,
+            links,
+            placed.position,
+            row.group,
+            unique,
         )
 
     def links(self, placed: PlacedTable) -> Iterator[InputColumn]:

@@ -123,7 +123,7 @@ _XML_COLUMN = XML_SETTINGS["COLUMN"]
 JSON_SETTINGS: DescriptorSettings = {
     JSON_ROOT: {"NODE": node_setting(KeyReader, outermost=True), "UNMAPPED": UNMAPPED},
     "TABLELIST": {"NODE": _NODE.into("within")},
-    "TABLE": {"NAME": NAME, "REF": NAME, "NODE": _NODE},
+    "TABLE": {"NAME": NAME, "REF": NAME, "DELETES": NAME, "NODE": _NODE},
     "ROW": {"NODE": _NODE, "KEY": NAME},
     "COLUMNLIST": XML_SETTINGS["COLUMNLIST"],
     "COLUMN": {

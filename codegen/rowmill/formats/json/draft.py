@@ -163,7 +163,7 @@ def table_of(seen: JsonSample, shape: JsonShape, claims: Claims = ()) -> JsonTab
 def draft_json(seen: JsonSample) -> Descriptor:
     """A descriptor for the samples. A single root that only holds records gets no table."""
     drafted, names = table_of(seen, seen.records), DistinctNames()
-    is_single = seen.records.count == 1
+    is_single = seen.is_one_document
     if is_single and not drafted.columns:
         return Descriptor(named_tables(drafted, [], names), unmapped="error")
     name = names.first_free("root" if is_single else "records")

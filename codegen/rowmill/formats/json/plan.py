@@ -98,8 +98,8 @@ def key_at(node: PathNode) -> Key:
 class JsonStates:
     """A state for each node of the path tree, named after its path."""
 
-    def __init__(self, root: PathNode, refuses_unmapped: bool, report: Report) -> None:
-        self.refuses_unmapped = refuses_unmapped
+    def __init__(self, root: PathNode, unmapped: str, report: Report) -> None:
+        self.unmapped = unmapped
         self.report = report
         self.names: dict[PathNode, str] = {}
         self.distinct = UniqueNames(" #")
@@ -136,7 +136,8 @@ class JsonStates:
             position=fields("position"),
             children=tuple(self.names[edge] for edge in node.edges.values()),
             shares=tuple(self.names[body] for body in node.bodies),
-            refuses_unmapped=self.refuses_unmapped or node.is_closed,
+            refuses_unmapped=self.unmapped != "skip" or node.is_closed,
+            only_counts=self.unmapped == "warn" and not node.is_closed,
         )
 
     def check_overlaps(self, node: PathNode) -> None:

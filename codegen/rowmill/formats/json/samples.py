@@ -184,6 +184,12 @@ class JsonSample:
     records: JsonShape
     places: JsonShape  # its members are the items of the records that are arrays
     complete: bool
+    has_lines: bool = False  # some input is JSON Lines
+
+    @property
+    def is_one_document(self) -> bool:
+        """JSON Lines hold records, even where there is just one."""
+        return self.records.count == 1 and not self.has_lines
 
 
 class _JsonSampler(JsonReader):
@@ -195,11 +201,16 @@ class _JsonSampler(JsonReader):
         self.top.use = JsonShape(-1)
         self.records = self.top.use.item()
         self.places = JsonShape()
+        self.has_met_lines = False
         self.has_large_array = False  # a record that was too large to note by place
 
     def sizes_read(self, input: Input) -> Iterator[int]:
         """For `read_samples`. It can stop before an input, and at each pause in it."""
         return (self.offset + self.at for _ in chain([None], self.read(input)))
+
+    def look_at_start(self) -> None:
+        super().look_at_start()
+        self.has_met_lines |= self.has_lines
 
     def fault(self, error: ParseError) -> None:
         if not self.skips_errors:
@@ -247,4 +258,4 @@ def sample_json(
     complete = read_samples(sampler.sizes_read, inputs, options, limit)
     is_lost = sampler.has_large_array or len(sampler.places.members) > MOST_PLACES
     places = JsonShape() if is_lost else sampler.places
-    return JsonSample(sampler.records, places, complete)
+    return JsonSample(sampler.records, places, complete, sampler.has_met_lines)

@@ -91,6 +91,7 @@ class TextTable:
     key: str | None = None
     tables: tuple[TextTable, ...] = ()
     place: Place | None = None
+    deletes: str | None = None
 
     def with_default_source(self, column: TextColumn) -> TextColumn:
         """A COLUMN that says no more than its name takes the field of that name."""

@@ -1,6 +1,7 @@
 """Reads a TEXTLOADFORMAT file, and reports all that is wrong with it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from ...descriptor.reader import DescriptorElement, DescriptorReader
@@ -38,7 +39,8 @@ class _TextReader(DescriptorReader):
                 rows = table.all("ROW")
                 if self._allow(table, len(rows) != 1 and "a TABLE has one ROW"):
                     name = table.values.get("name")
-                    yield self._text_table(rows[0], name, is_outermost)
+                    own = self._text_table(rows[0], name, is_outermost)
+                    yield replace(own, deletes=table.values.get("deletes"))
 
     def _text_table(
         self, row: DescriptorElement, name: str | None, is_outermost: bool

@@ -8,7 +8,14 @@ from ...descriptor.naming import DistinctNames, column_name, table_name
 from ...diagnostics import Report
 from ...plan.columns import column_plan
 from ...plan.conversions import conversion_of
-from ...plan.keys import check_key_is_among, free_name, join_column, keyed
+from ...plan.deletes import Deletes, with_deletes
+from ...plan.keys import (
+    checked_key_parts,
+    free_name,
+    join_column,
+    keyed,
+    unique_columns,
+)
 from ...plan.mapping import (
     FILE,
     ColumnMapping,
@@ -37,7 +44,8 @@ def make_text_plan(descriptor: TextDescriptor, report: Report, prefix: str) -> P
     sections = tuple(planner.section(table, None) for table in descriptor.tables)
     report.stop_on_errors()
     splitting = Splitting(sections, descriptor.encoding, planner.keeps_returns)
-    return Plan(tuple(planner.tables), splitting, FlushPlan(), report.diagnostics)
+    tables = with_deletes(planner.tables, planner.deletes, prefix, report)
+    return Plan(tables, splitting, FlushPlan(), report.diagnostics)
 
 
 def named_columns(table: TextTable, report: Report) -> Iterator[tuple[str, TextColumn]]:
@@ -86,11 +94,13 @@ class TextPlanner:
     def __init__(self, descriptor: TextDescriptor, report: Report, prefix: str) -> None:
         self.report = report
         self.prefix = prefix
-        self.refuses_unmapped = descriptor.unmapped == "error"
+        self.refuses_unmapped = descriptor.unmapped != "skip"
+        self.counts_unmapped = descriptor.unmapped == "warn"
         self.keeps_returns = tells_line_ends_apart(descriptor.tables)
         self.names, self.raw_tables = DistinctNames(), DistinctNames()
         self.raw_table(DOCUMENT)  # which is taken
         self.tables: list[TablePlan] = []
+        self.deletes: dict[str, Deletes] = {}  # by table
 
     def raw_table(self, name: str) -> str:
         return self.raw_tables.first_free(re.sub(r"\W", "_", name))
@@ -121,6 +131,7 @@ class TextPlanner:
             columns.append(self.column(column, source))
 
         self.check_key(table, columns)
+        unique = unique_columns(columns, table.key)
         columns, key = keyed(columns, table.key)
         entry, link = TableEntry(is_record=True), ""
         if parent:
@@ -131,7 +142,11 @@ class TextPlanner:
             entry = TableEntry(ParentLink(link), parent.name)
         cut, above = spelled_rule(table.boundary), parent.name if parent else None
         rows = f"records by {cut}" if cut else "lines"
-        planned = TablePlan(name, rows, raw_table, tuple(columns), key, above, (entry,))
+        planned = TablePlan(
+            name, rows, raw_table, tuple(columns), key, above, (entry,), unique=unique
+        )
+        if table.deletes:
+            self.deletes[name] = Deletes(table.deletes, table.place)
         self.tables.append(planned)
 
         return rules.section(name, raw_table)._replace(
@@ -158,6 +173,7 @@ class TextPlanner:
                 refuses_others=key == main
                 and self.refuses_unmapped
                 and not table.tables,
+                only_counts=key == main and self.counts_unmapped,
             )
 
     def source(self, name: str, column: TextColumn, raw_table: str) -> ColumnSource:
@@ -190,7 +206,9 @@ class TextPlanner:
 
     def check_key(self, table: TextTable, columns: list[ColumnPlan]) -> None:
         types = {column.name: column.type for column in columns}
-        check_key_is_among(list(types), table.key, table.place, self.report)
-        if types.get(table.key or "", "").startswith("list"):
-            message = f"the KEY {table.key} can have several values in one row"
-            self.report.error("key-repeats", message, table.place, "take away its LIST")
+        for part in checked_key_parts(list(types), table.key, table.place, self.report):
+            if types.get(part, "").startswith("list"):
+                message = f"the KEY {part} can have several values in one row"
+                self.report.error(
+                    "key-repeats", message, table.place, "take away its LIST"
+                )

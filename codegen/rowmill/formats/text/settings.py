@@ -105,7 +105,7 @@ TEXT_SETTINGS: DescriptorSettings = {
         "UNMAPPED": UNMAPPED,
     },
     "TABLELIST": {},
-    "TABLE": {"NAME": NAME},
+    "TABLE": {"NAME": NAME, "DELETES": NAME},
     "ROW": {
         "DELIMITER": _DELIMITER,
         "TAG": plain(_tag),

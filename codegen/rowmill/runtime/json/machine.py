@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from ..errors import ParseError, Remedy
 from ..options import Options
-from ..rows.chunks import ChunkedRows, Slot
+from ..rows.chunks import ChunkedRows, Slot, Unmapped
 from ..rows.raw import Location, Problem
 from ..rows.rejects import Record
 from .reader import JsonReader
@@ -105,11 +105,16 @@ class JsonMachine(JsonReader):
 
     def check_type(self, value_type: type) -> None:
         value, key = self.value, self.value.key
-        if value.above and value.above.use.state_set.branch(key).is_refused:
+        above, own = value.above and value.above.use.state_set, value.use.state_set
+        is_refused = above and above.branch(key).is_refused
+        if above and is_refused and above.only_counts:
+            self.raw.count_unmapped(value.path)
+        elif is_refused:
             what = f"the key {key!r:.80}" if type(key) is str else f"item [{key}]"
             self.raw.refuse(Problem(f"no column takes {what}; add a COLUMN for it"))
-        elif reason := value.use.state_set.why_refused(value_type):
-            self.raw.refuse(Problem(reason))
+        elif reason := own.why_refused(value_type):
+            is_counted = own.only_counts and value_type not in (dict, list)
+            self.raw.refuse(Unmapped("") if is_counted else Problem(reason))
 
     def store(self, slots: tuple[Slot, ...], content: object) -> None:
         self.raw.place = self.value

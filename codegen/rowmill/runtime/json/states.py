@@ -30,6 +30,7 @@ class JsonState(NamedTuple):
     children: tuple[str, ...] = ()
     shares: tuple[str, ...] = ()  # the states of the tables that REF sends it to
     refuses_unmapped: bool = False  # what no state takes is an error
+    only_counts: bool = False  # but under UNMAPPED="warn" it is only counted
 
 
 class JsonBranch(NamedTuple):
@@ -82,6 +83,7 @@ class JsonStateSet:
         self.is_covered = is_covered or bool(self.markup)
         refuses = any(state.refuses_unmapped for state in states)
         self.refuses_unmapped = refuses and not self.is_covered
+        self.only_counts = all(s.only_counts for s in states if s.refuses_unmapped)
         self.children = {n: known[n] for state in states for n in state.children}
         keys = [state.key for state in self.children.values()]
         self.listed = dict.fromkeys(key for key in keys if key is not None)

@@ -14,6 +14,7 @@ Every parser needs these files:
 A module imports the others only if its mapping or its form needs them:
 
 - `columns`: alternatives, maps, and single values among several rows.
+- `keys`: a KEY of several columns, and the order of rows under DELETES.
 - `predicates`: `[n]` and `[path='text']`.
 - `routed_tables`: tables with predicates, tables that REF shares, and those that data names.
 - `waiting`: rows that need a value which stands after them.

@@ -1,13 +1,20 @@
 """Raw rows that come a column at a time, from lanes, merged with those from a machine."""
 
 from bisect import bisect_left, bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Protocol
 
 from ..errors import ParseError
 from .raw import DOCUMENT, ORDINAL, Location, Problem, RawRows, target_of
 from .vectors import Index, Values
+
+MOST_UNMAPPED_PATHS = 200
+OTHER_PATHS = "further paths"
+
+
+class Unmapped(Problem):
+    """Under UNMAPPED="warn", what no column takes. Its reason is the end of its path."""
 
 
 class Slot(NamedTuple):
@@ -107,12 +114,21 @@ class ChunkedRows(RawRows):
         self.links: dict[tuple[str, int, str], Index] = {}
         # Set where a bad record is set aside instead of ending the run.
         self.on_fault: Callable[[ParseError, Any], None] | None = None
+        self.unmapped: Counter[str] = Counter()  # by path
+
+    def count_unmapped(self, path: str, count: int = 1) -> None:
+        if path not in self.unmapped and len(self.unmapped) >= MOST_UNMAPPED_PATHS:
+            path = OTHER_PATHS
+        self.unmapped[path if len(path) < 500 else f"{path[:500]}..."] += count
 
     def open_linked(self, opening: Opening) -> None:
         links = {link: self.current(target_of(link)) for link in opening.links}
         self.open(opening.table, links)
 
     def refuse(self, problem: Problem, field: str = "") -> None:
+        if isinstance(problem, Unmapped):
+            path = self.locate_place(self.place, "").path
+            return self.count_unmapped(path + problem.reason)
         if problem.is_fatal or not (self.on_fault and self.record):
             return super().refuse(problem, field)
         location = self.locate_place(self.place, field)

@@ -70,6 +70,10 @@ class Vectors:
 
         return unpack_columns(data)
 
+    def combined(self, columns: list[Values]) -> Values:
+        """For each row, one value that stands for all of these; null if one is null."""
+        return [None if None in row else row for row in zip(*columns, strict=True)]
+
     def index(self, numbers: Sequence[int]) -> Index:
         return numbers
 

@@ -1,9 +1,10 @@
 """Rows that must wait for a value of an open row around them, and rows that nothing takes."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from .batch import Batch, Route, RowFault
+from .chunks import ChunkedRows
 from .raw import ORDINAL, OUTER, RawRows
 from .run import FlushRules, Run
 
@@ -28,13 +29,29 @@ class MissingAtFlush(NamedTuple):
     counts: dict[str, int]  # by link, the rows that its raw table had then
 
 
+def refuse_unclaimed(batch: Batch, table: str, rows: list[int]) -> None:
+    batch.faults.append([RowFault(table, row, "", UNCLAIMED) for row in rows])
+
+
+def count_unclaimed(batch: Batch, table: str, rows: list[int]) -> None:
+    raw, notes, key = batch.raw, batch.state.notes, ("unclaimed", table)
+    if key not in notes:  # a lane is slow to find a row, so one gives the path for all
+        notes[key] = raw.locate(table, rows[0], "").path, -1, 0
+    path, start, counted = notes[key]
+    # After a fault the same rows are built again, and must not count twice.
+    is_again = start == raw.released[table]
+    assert isinstance(raw, ChunkedRows)
+    raw.count_unmapped(path, len(rows) - counted if is_again else len(rows))
+    notes[key] = path, raw.released[table], len(rows)
+
+
 class WaitingRules(FlushRules):
     """Flush rules under which rows may have to wait.
 
     `late` has, by raw table, what may stand after the rows that need it: they wait until
     that row closes or has it all. `early` has what the schema puts before them: they wait
-    only for a while, and if the value comes after all, that is an error. Under
-    UNMAPPED="error", each row of a raw table in `claims` must pass one of its routes.
+    only for a while, and if the value comes after all, that is an error. The rows of a
+    raw table in `claims` that pass none of its routes are unmapped, and go to `unclaimed`.
     """
 
     def __init__(
@@ -44,11 +61,13 @@ class WaitingRules(FlushRules):
         late: Mapping[str, Awaited] | None = None,
         early: Mapping[str, Awaited] | None = None,
         claims: Mapping[str, tuple[Route, ...]] | None = None,
+        unclaimed: Callable[[Batch, str, list[int]], None] = refuse_unclaimed,
     ) -> None:
         super().__init__(links, held)
         self.late = late or {}
         self.early = early or {}
         self.claims = claims or {}
+        self.unclaimed = unclaimed
 
     def allow_flush(self, run: Run) -> bool:
         if any(lacking(run.raw, self.late)):
@@ -80,7 +99,7 @@ class WaitingRules(FlushRules):
             self.check_claims(batch, self.releasable(batch, ends))
 
     def check_claims(self, batch: Batch, counts: Mapping[str, int]) -> None:
-        """Refuse the rows that are about to be forgotten, and that passed no route."""
+        """Find the rows that are about to be forgotten, and that passed no route."""
         vectors = batch.vectors
         for table, routes in self.claims.items():
             leaving = range(counts[table] - batch.raw.released[table])
@@ -88,7 +107,7 @@ class WaitingRules(FlushRules):
             owners = vectors.pick(batch.follow_any(table, routes), rows)
             if len(vectors.where(owners)) < len(rows):
                 left = (int(rows[n]) for n, owner in enumerate(owners) if owner < 0)
-                batch.faults.append([RowFault(table, n, "", UNCLAIMED) for n in left])
+                self.unclaimed(batch, table, list(left))
 
 
 def lacking(

@@ -145,6 +145,7 @@ class StrictProgram(XmlProgram):
     """`schema_rules` gives the XSD's rules. They are made at the first read."""
 
     validates = True
+    element_class: type[ValidatedElement] = ValidatedElement
 
     def __init__(
         self,
@@ -163,7 +164,7 @@ class StrictProgram(XmlProgram):
 
     @cached_property
     def document(self) -> LaneElement:
-        document = ValidatedElement(self.states, self.caches)
+        document = self.element_class(self.states, self.caches)
         document.allowance = self.allowance
         document.validate_with(self.compiled_rules.document)
         return document

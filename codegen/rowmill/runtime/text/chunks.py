@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from ..rows.chunks import slot_of
+from ..rows.keys import ORDER_LINK
 from ..rows.raw import Location
 from ..rows.rejects import Record
 from ..rows.vectors import Index, Values, Vectors
@@ -106,6 +107,7 @@ class TextChunk(NamedTuple):
     passage_rows: PassageRows
     block: RowBlock
     vectors: Vectors
+    input_start: int  # among all inputs
 
     @property
     def ordinals(self) -> Index:
@@ -115,8 +117,13 @@ class TextChunk(NamedTuple):
         return self.vectors.texts(self.block.columns[field])
 
     def numbers(self, field: str) -> Index:
-        """A block's one link is to its parent."""
+        """A block's one link is to its parent. Its order is where its records start."""
         block = self.block
+        if field == ORDER_LINK:
+            start = self.input_start + self.passage_rows.passage.offset
+            return self.vectors.index(
+                [start + own for own in block.starts[: block.size]]
+            )
         first = block.parent.ordinals.start if block.parent else 0
         return self.vectors.index([first + owner for owner in block.owners])
 

@@ -1,5 +1,6 @@
 """From the fields of a block of records to the raw columns of a table."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from itertools import chain, groupby, islice, repeat
@@ -39,6 +40,7 @@ class FieldSet(NamedTuple):
     has_header: bool = False
     has_trailing: bool = False  # a separator may follow the last field
     refuses_others: bool = False
+    only_counts: bool = False  # those others, under UNMAPPED="warn"
 
     @property
     def keys(self) -> set[str | int]:
@@ -85,6 +87,7 @@ class FieldReader:
         self.wanted = {key.casefold() for key in self.named if isinstance(key, str)}
         self.entries: Entries = fields.finder.find(texts, self.wanted)
         self.faults = [FieldFault(row, "", why) for row, why in self.entries.faults]
+        self.unmapped: Counter[str | int] = Counter()  # the values of each such field
         self.spellings: dict[str, list[str | int]] = {}
         self.positions = places_by_name(self.header)
         for name in self.positions or self.entries.places:
@@ -218,6 +221,9 @@ class FieldReader:
         for key in (key for key in places if key not in taken):
             is_headed = isinstance(key, int) and key <= width
             name = self.header[int(key) - 1] or key if is_headed else key
+            if self.fields.only_counts:
+                self.unmapped.update(name for _ in self.filled(key))
+                continue
             reason = f'no column takes the field {name!r:.80}, and UNMAPPED is "error"'
             for row, _ in self.filled(key):
                 self.faults.append(FieldFault(row, "", reason, "widen"))

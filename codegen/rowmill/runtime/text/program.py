@@ -56,7 +56,7 @@ class TextSplitter:
         self.splitting = splitting
         self.options = options
         self.raw = ChunkedRows(no_location)
-        self.consumed = 0
+        self.consumed = self.input_start = 0
         self.shares: Counter[str] = Counter()
         self.notices: Counter[str] = Counter()  # so far, by kind
         self.lanes = [GridLane(list_columns)]
@@ -67,6 +67,7 @@ class TextSplitter:
             TableReader(s, input.name, self.raw, self.options, self.lanes)
             for s in sections
         ]
+        self.input_start = self.consumed
         size = partial(self.block_size, readers)
         for block in decoded_blocks(input, encoding, keeps_returns, size):
             for reader in readers:
@@ -94,7 +95,9 @@ class TextSplitter:
         for block in passage_rows.blocks:
             self.raw.counts[block.raw_table] += block.size
             if block.size:
-                chunk = TextChunk(passage_rows, block, self.raw.vectors)
+                chunk = TextChunk(
+                    passage_rows, block, self.raw.vectors, self.input_start
+                )
                 self.raw.chunks[block.raw_table].append(chunk)
 
     def report_unread(self, source: str, reader: TableReader) -> None:

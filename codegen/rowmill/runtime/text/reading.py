@@ -162,6 +162,8 @@ class TableReader:
                 target = self.block(raw_table, block.path, block.records, block, owners)
             target.store(source, values, fields)
         reader.check_others()
+        for name, count in reader.unmapped.items():
+            self.raw.count_unmapped(f"{block.path}/{name}", count)
         remark = "looks like a field, but carries on the one before it; see CONTINUES"
         self.note(block, remark, iter(reader.check_continuations()))
         for fault in reader.faults:

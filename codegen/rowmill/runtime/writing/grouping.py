@@ -51,8 +51,9 @@ class GroupLevel:
     ) -> None:
         self.slot, self.table, self.margin = slot, table, margin
         self.inputs = supplied_columns(table.inputs, renderer.constants[table.name])
-        self.identifying = [f for f in self.inputs if table.key in ("", f.name)]
-        self.dependent = [f for f in self.inputs if table.key not in ("", f.name)]
+        self.key = (table.key,) if table.key else table.unique
+        self.dependent = [f for f in self.inputs if self.key and f.name not in self.key]
+        self.identifying = [f for f in self.inputs if f not in self.dependent]
         names = [column.name for column in self.inputs]
         self.columns: list[CellKey] = [PARENT_VALIDATORS, *names]
         self.columns += map(typed_column, names)
@@ -92,9 +93,10 @@ class GroupLevel:
         own = {key: cells[key] for key in self.columns if cells.has(key)}
         rows = Cells(cells.numbers, "", own)
         rows[PARENT_VALIDATORS], rows.full = parents, cells.full
-        if (key := self.table.key) in rows and rows.lacks_some(key):
-            reason = f"the KEY of {self.table.name} is null"
-            raise rows.fault(rows[key].index(None), key, reason)
+        for key in self.key:
+            if key in rows and rows.lacks_some(key):
+                reason = f"the KEY of {self.table.name} is null"
+                raise rows.fault(rows[key].index(None), key, reason)
         starts: GroupBounds = range(rows.size + 1)
         if self.is_group:
             starts = self.group_bounds(rows, bounds)
@@ -133,9 +135,12 @@ class GroupLevel:
         return list(compress(range(rows.size + 1), is_new))
 
     def conflict(self, rows: Cells, column: InputColumn, index: int) -> WriteError:
-        texts, key = rows[column.name], rows[self.table.key][index]
+        texts = rows[column.name]
+        key = ", ".join(
+            f"{f.name} {rows[f.name][index]!r:.60}" for f in self.identifying
+        )
         reason = (
-            f"the {self.table.name} with {self.table.key} {key!r:.60} has"
+            f"the {self.table.name} with {key} has"
             f" {texts[index]!r:.60} here, but {texts[index - 1]!r:.60} in row"
             f" {rows.numbers[index - 1]}"
         )

@@ -130,10 +130,11 @@ class TableTemplate(NamedTuple):
     name: str
     template: ElementTemplate
     inputs: tuple[InputColumn, ...]  # the descriptor's columns
-    key: str = ""  # the KEY column
+    key: str = ""  # the KEY, if it is one column
     links: tuple[InputColumn, ...] = ()  # what `load` adds: a generated key, then joins
     position: str = ""  # the column with each row's position among its siblings
     is_group: bool = True  # whether flat rows that agree in its values share an element
+    unique: tuple[str, ...] = ()  # the KEY, if it is several
 
     @property
     def stored_columns(self) -> dict[str, InputColumn]:

@@ -1,0 +1,13 @@
+"""A strict parser under UNMAPPED="warn"."""
+
+from ..xml_unmapped import CountedElement, CountingXmlProgram
+from .extraction import ValidatedElement
+from .program import StrictProgram
+
+
+class CountedValidatedElement(CountedElement, ValidatedElement):
+    pass
+
+
+class CountingStrictProgram(CountingXmlProgram, StrictProgram):
+    element_class: type[ValidatedElement] = CountedValidatedElement
