@@ -85,11 +85,19 @@ def test_nested_tables_replace_flat_ones_and_take_no_flat_rows(parser, tmp_path)
 
 def test_a_recursive_table_stays_a_table_that_joins(tmp_path):
     parts = table("parts", 'NODE="part"', 'ATTR="p"', children=KITS)
-    parser = compiled(tmp_path, None, orders(table("lines", 'NODE="line"', 'ATTR="n"', children=parts)))
-    source = log('<order><line n="a"/><line n="b"><part><kit><part/></kit></part></line></order>')
+    parser = compiled(
+        tmp_path,
+        None,
+        orders(table("lines", 'NODE="line"', 'ATTR="n"', children=parts)),
+    )
+    source = log(
+        '<order><line n="a"/><line n="b"><part><kit><part/></kit></part></line></order>'
+    )
     with pytest.warns(TableNotNested, match="parts, kits stay tables"):
         tables = parser.to_arrow(source, nested=True)
-    assert tables["orders"]["lines"].to_pylist() == [[{"n": "a", "ID": 1}, {"n": "b", "ID": 2}]]
+    assert tables["orders"]["lines"].to_pylist() == [
+        [{"n": "a", "ID": 1}, {"n": "b", "ID": 2}]
+    ]
     assert tables["parts"]["PARENT_ID"].to_pylist() == [2, None]
     result = parser.load(source, tmp_path / "a.duckdb", nested=True)
     assert result.rows == {"orders": 1, "parts": 2, "kits": 1}
@@ -97,7 +105,11 @@ def test_a_recursive_table_stays_a_table_that_joins(tmp_path):
 
 @pytest.mark.parametrize(
     "limit, message",
-    [("MOST_LEVELS", "deep"), ("MOST_COLUMNS", "columns"), ("MOST_WAITING_BYTES", "1 GB")],
+    [
+        ("MOST_LEVELS", "deep"),
+        ("MOST_COLUMNS", "columns"),
+        ("MOST_WAITING_BYTES", "1 GB"),
+    ],
 )
 def test_past_a_limit_it_is_refused(parser, monkeypatch, limit, message):
     monkeypatch.setattr(f"rowmill.arrow.nesting.{limit}", 0)

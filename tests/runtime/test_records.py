@@ -21,7 +21,9 @@ def test_orders_with_one_key_keep_their_own_lines(tmp_path, engine):
     assert quantities(found) == [(1, [5]), (1, []), (1, [6, 7])]
 
 
-@pytest.mark.parametrize("load, part", [(orders(), order(1, 2)), (PARTS, "<part><kit/></part>")])
+@pytest.mark.parametrize(
+    "load, part", [(orders(), order(1, 2)), (PARTS, "<part><kit/></part>")]
+)
 def test_records_come_while_the_source_is_read(tmp_path, load, part):
     source = io.BytesIO(log(*[part] * 100_000))
     records = compiled(tmp_path, None, load).records(source, block_size=4096)
@@ -32,7 +34,11 @@ def test_records_come_while_the_source_is_read(tmp_path, load, part):
 def test_a_rejected_order_takes_its_lines_with_it(tmp_path, size):
     parser, rejects = compiled(tmp_path, XSD, orders()), []
     broken = log(order(8, 8), order(9, 9))[:-3]
-    sources = [log(order(1, 1), order(2, 2, "x"), order(3, 3)), broken, log(order(4, 4))]
+    sources = [
+        log(order(1, 1), order(2, 2, "x"), order(3, 3)),
+        broken,
+        log(order(4, 4)),
+    ]
     found = parser.records(sources, rejects=rejects.append, block_size=size)
     assert quantities(found) == [(1, [1]), (3, [3]), (4, [4])] and len(rejects) == 2
 
@@ -53,7 +59,11 @@ def test_recursion_nests_from_either_table(tmp_path, size):
     tree = '<part p="a"><kit k="1"><part p="b"><kit k="2"/></part></kit><kit k="3"/></part>'
     source = log(tree, '<part p="c"/>', tree)
     kits = [("1", [("b", [("2", [])])]), ("3", [])]
-    assert list(parser.records(source, block_size=size)) == [("a", kits), ("c", []), ("a", kits)]
+    assert list(parser.records(source, block_size=size)) == [
+        ("a", kits),
+        ("c", []),
+        ("a", kits),
+    ]
     assert list(parser.records(source, "kits", block_size=size)) == kits * 2
 
 
@@ -65,7 +75,9 @@ def test_recursion_may_be_deeper_than_calls(tmp_path):
 
 
 def test_json_and_text(tmp_path):
-    parser = rowmill.compile(samples=(data := b'[{"a": 1, "b": [{"c": 2}, {"c": 3}]}, {"a": 4}]'))
+    parser = rowmill.compile(
+        samples=(data := b'[{"a": 1, "b": [{"c": 2}, {"c": 3}]}, {"a": 4}]')
+    )
     assert list(parser.records(data)) == [(1, [(2,), (3,)]), (4, [])]
     items = table("items", 'TAG="I"', 'TAG="V"')
     text = descriptor(table("boxes", 'TAG="B"', 'TAG="N"', children=items), root="")
@@ -83,11 +95,18 @@ def test_a_list_gives_way_to_a_column_of_its_name(tmp_path):
 
 @pytest.mark.parametrize(
     "name, message",
-    [(None, "several outermost"), ("c", "none of the tables"), ("b", "named from the data")],
+    [
+        (None, "several outermost"),
+        ("c", "none of the tables"),
+        ("b", "named from the data"),
+    ],
 )
 def test_what_has_no_records_is_refused_before_reading(tmp_path, name, message):
     named = table("@v", 'NODE="x"', 'ATTR="w"')
-    load = descriptor(table("a", 'NODE="a"', 'ATTR="v"'), table("b", 'NODE="b"', 'ATTR="v"', children=named))
+    load = descriptor(
+        table("a", 'NODE="a"', 'ATTR="v"'),
+        table("b", 'NODE="b"', 'ATTR="v"', children=named),
+    )
     with pytest.raises(ValueError, match=message):
         compiled(tmp_path, None, load).records("no such file", name)
 

@@ -15,11 +15,15 @@ TAXES = table("taxes", 'NODE="tax"', 'ATTR="rate"')
 
 
 def orders(children=LINES + TAXES, row='NODE="order"'):
-    return descriptor(table("orders", row, 'ATTR="number"', 'NODE="note"', children=children))
+    return descriptor(
+        table("orders", row, 'ATTR="number"', 'NODE="note"', children=children)
+    )
 
 
 def order(number, *quantities):
-    lines = (f"<line><sku>s{q}</sku><quantity>{q}</quantity></line>" for q in quantities)
+    lines = (
+        f"<line><sku>s{q}</sku><quantity>{q}</quantity></line>" for q in quantities
+    )
     return f'<order number="{number}">{"".join(lines)}</order>'
 
 

@@ -35,7 +35,9 @@ def test_what_is_left_out_is_null(tmp_path):
 
 
 def test_flat_rows_are_still_flat_if_their_inner_values_are_set(tmp_path):
-    write = compiled(tmp_path, XSD, orders(table("lines", 'NODE="line"', 'NODE="sku"'))).write
+    write = compiled(
+        tmp_path, XSD, orders(table("lines", 'NODE="line"', 'NODE="sku"'))
+    ).write
     rows = [{"number": 1, "note": None}]
     assert "<line>" not in written(write, rows)
     assert "<sku>a</sku>" in written(write, rows, set={"sku": "a"})
@@ -55,12 +57,16 @@ def test_flat_rows_are_still_flat_if_their_inner_values_are_set(tmp_path):
 )
 def test_a_bad_record_is_named_and_nothing_is_written(tmp_path, record, message):
     with pytest.raises(rowmill.WriteError, match=message):
-        compiled(tmp_path, XSD, orders()).write([{"lines": []}, record], tmp_path / "out.xml")
+        compiled(tmp_path, XSD, orders()).write(
+            [{"lines": []}, record], tmp_path / "out.xml"
+        )
     assert not (tmp_path / "out.xml").exists()
 
 
 def test_a_record_that_holds_itself_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("rowmill.runtime.writing.flattening.Limits", lambda: rowmill.Limits(50))
+    monkeypatch.setattr(
+        "rowmill.runtime.writing.flattening.Limits", lambda: rowmill.Limits(50)
+    )
     part = {"kits": []}
     part["kits"].append({"parts": [part]})
     with pytest.raises(rowmill.WriteError, match="contain itself"):
@@ -84,10 +90,16 @@ def test_text_is_spelled_as_the_schema_spells_it(tmp_path):
 
 
 def test_a_module_writes_records_whose_tables_share_a_column_name(tmp_path):
-    module = generated(tmp_path, XSD, orders(LINES.replace('"sku"', '"sku" NAME="note"')))
-    assert "<sku>b</sku>" in written(module["write"], [{"note": "a", "lines": [{"note": "b"}]}])
+    module = generated(
+        tmp_path, XSD, orders(LINES.replace('"sku"', '"sku" NAME="note"'))
+    )
+    assert "<sku>b</sku>" in written(
+        module["write"], [{"note": "a", "lines": [{"note": "b"}]}]
+    )
     with pytest.raises(ValueError, match="both have a column note"):
-        written(module["write"], [{"number": 1, "note": "a", "quantity": 1, "made": None}])
+        written(
+            module["write"], [{"number": 1, "note": "a", "quantity": 1, "made": None}]
+        )
 
 
 HEADED = schema(element("log", element("head?", "a?", "b?"), element("r*", "v")))
@@ -124,7 +136,9 @@ def test_required_holds_in_a_header_that_is_there(tmp_path):
     ],
 )
 def test_the_descriptors_prefixes_are_written(tmp_path, declared, prefixes):
-    xsd = XSD.replace(">", ' targetNamespace="urn:t" elementFormDefault="qualified">', 1)
+    xsd = XSD.replace(
+        ">", ' targetNamespace="urn:t" elementFormDefault="qualified">', 1
+    )
     load = orders().replace("<XMLLOADFORMAT", f"<XMLLOADFORMAT {declared}")
     document = written(compiled(tmp_path, xsd, load).write, {"lines": [{"sku": "a"}]})
     etree.XMLSchema(etree.XML(xsd)).assertValid(root := etree.XML(document))
