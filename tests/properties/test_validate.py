@@ -1,6 +1,7 @@
 """`errors()`, which `rowmill validate` runs, against libxml2: the verdict and first line."""
 
 import random
+from operator import itemgetter
 
 import pytest
 from lxml import etree
@@ -13,13 +14,13 @@ from random_cases.validation import content_case, drawn, simple_case
 from strict_cases import errors_of, log_of, strict_parser
 
 
-def assert_same_first_line(parser, xsd, document):
+def assert_same_first_line(parser, xsd, document, first=itemgetter(0)):
     oracle = etree.XMLSchema(etree.fromstring(xsd))
     oracle.validate(etree.fromstring(document))
     found = errors_of(parser, document)
     ours, theirs = [line for line, _, _ in found], [e.line for e in oracle.error_log]
     shown = f"{found}\n{oracle.error_log}\n{xsd}\n{document.decode()}"
-    assert min(ours, default=None) == min(theirs, default=None), shown
+    assert first(ours or [0]) == first(theirs or [0]), shown
     return found
 
 
@@ -48,7 +49,8 @@ def test_identity_constraints(seed, tmp_path):
     parser = rowmill.compile(saved(tmp_path, "s.xsd", xsd), strict=True)
     for _ in range(8):
         document = keyed_document(rng)
-        found = assert_same_first_line(parser, xsd, document)
+        # The keyrefs of one element may be resolved in any order.
+        found = assert_same_first_line(parser, xsd, document, first=min)
         for engine in ("machine", "patterns"):
             rejects = []
             parser.read(document, engine=engine, rejects=rejects.append)
