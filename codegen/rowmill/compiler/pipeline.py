@@ -36,11 +36,12 @@ def run_passes(
     """
     options, is_drafted = format.options, format.written is None
     is_xml = isinstance(format, XmlFormat)
-    has_draft_options = options.record_unit or options.root or options.envelope
-    if has_draft_options and not (is_xml and is_drafted):
-        case = "with a descriptor" if is_xml else f"for {format.name}"
-        message = f"{case}, --record-unit, --root and --envelope do nothing"
-        report.warn("draft-only" if is_xml else "xml-only", message)
+    if options.record_unit or options.root or options.envelope:
+        message = "--record-unit, --root and --envelope do nothing"
+        if not is_xml:
+            report.warn("xml-only", f"for {format.name}, {message}")
+        elif not is_drafted:
+            report.warn("draft-only", f"with a descriptor, {message}")
 
     # 1. Take the XSD, or infer a schema from samples of XML.
     schema = format.schema_for(seen)
