@@ -16,6 +16,7 @@ from .contests.json import json_contest
 from .contests.records import records
 from .contests.spark import spark
 from .contests.text import text
+from .contests.validation import validate
 from .contests.writing import writing, writing_memory
 from .contests.xml import RunSettings
 from .inputs.corpus import corpus_shapes
@@ -40,6 +41,7 @@ CONTESTS = {
     "rows": Contest(xml.rows),
     "documents": Contest(documents.documents, SMALL_DOCUMENTS, SMALL_DOCUMENTS),
     "strict": Contest(xml.strict),
+    "validate": Contest(validate),
     "load": Contest(xml.load),
     "memory": Contest(overheads.memory, ("flat", ONE_PARENT.name)),
     "others": Contest(other_libraries.others, ONE_TABLE, ONE_TABLE),
@@ -126,6 +128,7 @@ def main(
     rows       size         a generated module and its machine, against lxml and pygixml
     documents  size / 20    read() of 2 to 20 kB a call, against lxml.fromstring
     strict     size         the same, both validating; xmlschema at size / 20
+    validate   size         whole processes, against xmllint; xmlschema at size / 20
     load       size * 10    whole processes to Parquet, against xml2arrow
     memory     size * 20    peak memory of load and of a generated module
     others     size / 10    pandas, xmltodict and xsdata; xml2db at size / 2

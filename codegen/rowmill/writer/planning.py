@@ -70,9 +70,7 @@ def make_write_plan(
         )
         report.stop_on_errors()
         if schema and schema.named:
-            for what, place in schema.named.unchecked.items():
-                report.warn("not-validated", f"a writer does not check {what}", place)
-            rules = rules_for(schema.named, write_plan.root.names, Report())
+            rules = rules_for(schema.named, write_plan.root.names, report)
             write_plan = write_plan._replace(rules=needed_rules(rules, write_plan))
     except CompileError as error:
         raise Unwritable(error.diagnostics) from None
