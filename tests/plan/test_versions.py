@@ -223,7 +223,18 @@ def test_a_writer_takes_the_first_version(first, written):
 def test_a_writer_refuses_a_value_that_the_first_version_has_no_place_for():
     columns(*RENAMED, 'NODE="n"', 'NODE="Sts/Own" OPTIONAL="true"')
     Path("rows.csv").write_text("bic,status,n,Own\nA,BOOK,1,mine\n")
-    arguments = ["write", "-s", "v2.xsd", "-s", "v8.xsd", "-d", "load.xml", "rows.csv", "-o", "out.xml"]
+    arguments = [
+        "write",
+        "-s",
+        "v2.xsd",
+        "-s",
+        "v8.xsd",
+        "-d",
+        "load.xml",
+        "rows.csv",
+        "-o",
+        "out.xml",
+    ]
     assert "Own" in run(*arguments, status=1) and not Path("out.xml").exists()
 
 
@@ -247,6 +258,34 @@ def test_states_that_agree_are_written_once():
         version(name, element("a", "b"))
     columns('NODE="a/b"')
     source = run(
-        *["generate", "-s", "v2.xsd", "-s", "v8.xsd", "-d", "load.xml", "--runtime", "installed"]
+        *[
+            "generate",
+            "-s",
+            "v2.xsd",
+            "-s",
+            "v8.xsd",
+            "-d",
+            "load.xml",
+            "--runtime",
+            "installed",
+        ]
     )
     assert source.count('raw.open("x"') == 1 and 'case "v2:b" | "v8:b":' in source
+
+
+@pytest.mark.parametrize("around", ["{}", "<Envelope><Body>{}</Body></Envelope>"])
+def test_each_version_keeps_its_own_identity_constraints(around):
+    unique = '<xs:unique name="u"><xs:selector xpath="*"/><xs:field xpath="@id"/></xs:unique>'
+    for name in ("v2", "v8"):
+        version(name, attributes=["id"])
+    text, end = Path("v8.xsd").read_text(), "</xs:element></xs:schema>"
+    Path("v8.xsd").write_text(text.replace(end, unique + end))
+    parser = rowmill.compile(BOTH, envelope="Envelope/Body", strict=True)
+    old, new = (
+        around.format(document(name, "", "").replace("<x>", '<x id="1">')).encode()
+        for name in ("v2", "v8")
+    )
+    for engine in ("machine", "patterns"):
+        assert len(parser.read(old, engine=engine)["x"]) == 2
+        with pytest.raises(rowmill.ParseError, match="'1'"):
+            parser.read([old, new], engine=engine)

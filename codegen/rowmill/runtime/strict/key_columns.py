@@ -88,9 +88,11 @@ class BlockKeys:
 
     def visit_each(self, parts: Iterable[ElementGroups], outer: list[Cursor]) -> None:
         for groups in parts:
-            elements = self.extractor.occurrences.get(id(groups))
-            if elements and not elements.validator.is_skipped:
-                self.visit(elements, cursors_at_child(outer, elements.validator.name))
+            if elements := self.extractor.occurrences.get(id(groups)):
+                # No path enters a skipped element, but an envelope has a document in it.
+                validator = elements.validator
+                entering = [] if validator.is_skipped else outer
+                self.visit(elements, cursors_at_child(entering, validator.name))
 
     def visit(self, elements: Occurrences, cursors: list[Cursor]) -> None:
         if (declared := elements.validator.declared) and declared.constraints:
