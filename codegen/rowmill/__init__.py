@@ -17,7 +17,10 @@ from .runtime.errors import DestinationError, ParseError, WriteError
 from .runtime.options import Limits, Reject
 
 if TYPE_CHECKING:
+    import pyarrow
+
     from .api import Parser
+    from .formats.options import PickedColumns
     from .loading.result import LoadResult
     from .runtime.inputs.plain import Source
 
@@ -31,6 +34,7 @@ __all__ = [
     "WriteError",
     "compile",
     "load",
+    "read_table",
 ]
 
 
@@ -42,6 +46,9 @@ def compile(
     root: str | None = None,
     record_unit: int | str | None = None,
     envelope: str | None = None,
+    row: str | None = None,
+    columns: PickedColumns | None = None,
+    names: str | None = None,
     strict: bool = False,
     table_prefix: str = "",
     encoding: str | None = None,
@@ -51,6 +58,7 @@ def compile(
 ) -> Parser:
     """Compile a parser in memory, or raise CompileError with every problem.
 
+    `descriptor` is a path, or the text itself. `row` and `columns` can stand in its place.
     Without `descriptor` one is drafted; without `schema` it is inferred from `samples`.
     Several schemas are versions of one input.
     With `strict` it refuses what the XSD refuses.
@@ -59,7 +67,7 @@ def compile(
     from .api import Parser
     from .compiler.compiler import Compiler
     from .compiler.options import CompileOptions
-    from .formats.options import as_files
+    from .formats.options import as_columns, as_files
 
     options = CompileOptions(
         as_files(schema),
@@ -71,11 +79,44 @@ def compile(
         tuple(schema_dirs),
         encoding,
         envelope,
+        row=row,
+        columns=as_columns(columns),
+        names=names,
         dtd=dtd,
         limits=limits,
         strict=strict,
     )
     return Parser(Compiler(options))
+
+
+def read_table(
+    source: Source,
+    row: str | None = None,
+    columns: PickedColumns | None = None,
+    *,
+    threads: int | None = None,
+    **options: Any,
+) -> pyarrow.Table:
+    """One table from XML or JSON, with a row for each `row`: a name, or a path.
+
+    `columns` are paths from there, or `{name: path}`. Without them it has all that a row
+    holds. Other keywords are arguments of `compile`, such as `schema` or `names`.
+    """
+    import warnings
+
+    from .extras import require
+
+    require("load", "pyarrow", "numba")
+    from .compiler.compiler import Compiler
+    from .compiler.options import CompileOptions
+    from .formats.options import as_columns
+    from .loading.memory import picked_rows
+
+    job = CompileOptions(row=row or ".", columns=as_columns(columns), **options)
+    table, notices = picked_rows(Compiler(job), source, threads)
+    for notice in notices:
+        warnings.warn(notice, stacklevel=2)
+    return table
 
 
 def load(source: Source, output: str | PathLike[str], **options: Any) -> LoadResult:

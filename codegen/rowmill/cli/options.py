@@ -33,6 +33,23 @@ COMPILE_OPTIONS = {
         metavar="FILE",
         help="The tables and columns. Without it, they are drafted.",
     ),
+    "row": click.option(
+        "--row",
+        metavar="ELEMENT",
+        help="In place of -d: one table, with a row for each of these. A name or a path.",
+    ),
+    "columns": click.option(
+        "--column",
+        "columns",
+        metavar="[NAME=]PATH",
+        multiple=True,
+        help="A column of that table, such as price/@currency. Default: all.",
+    ),
+    "names": click.option(
+        "--names",
+        type=click.Choice(["snake"]),
+        help="Automatic names in snake_case, and the keys _id and _parent_id.",
+    ),
     "samples": click.option(
         "--sample",
         "samples",

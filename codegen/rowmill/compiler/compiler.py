@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from ..descriptor.files import DescriptorText, descriptor_file
 from ..diagnostics import Diagnostic, Report, Unwritable
 from ..runtime.inputs.plain import Source
 from ..runtime.inputs.rereading import Rereadable, rereadable
@@ -44,8 +45,10 @@ def with_absolute_paths(options: CompileOptions) -> CompileOptions:
 
 
 def cache_entry(options: CompileOptions) -> CacheEntry | None:
-    """Only a parser made from a schema and a descriptor, with no samples, is cached."""
+    """Only a parser from a schema and a descriptor's file, with no samples, is cached."""
     if not options.schema or options.descriptor is None or options.samples:
+        return None
+    if isinstance(options.descriptor, DescriptorText):
         return None
     settings = replace(with_absolute_paths(options), descriptor=None)
     folders = list(map(Path, settings.schema_dirs))
@@ -79,7 +82,7 @@ class Compiler:
             self.format = self._read_format()
         # For the record of a load, by which time the file may have changed.
         path = options.descriptor
-        self.descriptor_content = Path(path).read_bytes() if path else None
+        self.descriptor_content = descriptor_file(path).read_bytes() if path else None
         if options.samples:
             self._read_samples(options.samples)
 
@@ -179,8 +182,11 @@ class Compiler:
         format, seen = self.format, self.sample or of_inputs
         descriptor, plan = self._run_passes(format, seen)
         self.followed = None
-        for text in self.stored_descriptors:
-            if wider := format.widened(format.read_text(text), descriptor):
+        for text in () if self.options.picks else self.stored_descriptors:
+            stored, drafted = format.read_text(text), descriptor
+            if (names := getattr(stored, "names", None)) != self.options.names:
+                drafted, _ = self._run_passes(format.with_names(names), seen)
+            if wider := format.widened(stored, drafted):
                 self.followed = text
                 seen = seen if format.is_open(wider) else None
                 descriptor, plan = self._run_passes(format.with_descriptor(wider), seen)

@@ -1,8 +1,8 @@
 """Lists the input formats, and chooses one by the descriptor or by the data."""
 
 from contextlib import suppress
-from pathlib import Path
 
+from ..descriptor.files import descriptor_file
 from ..descriptor.reader import root_of
 from ..diagnostics import Report
 from ..formats.base import AnyFormat
@@ -23,9 +23,15 @@ BLANKS = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"  # with byte order marks, and wide enc
 def format_of_options(options: CompileOptions, report: Report) -> type[AnyFormat]:
     """Return the format that the descriptor's root names, or XML if there is none."""
     chosen: type[AnyFormat] = XmlFormat
+    if options.picks and (options.descriptor is not None or options.record_unit):
+        other = "--record-unit" if options.record_unit else "a descriptor"
+        message = f"--row and --column say which table to make, and so does {other}"
+        report.give_up("contradiction", message, hint="give only one of the two")
     if options.descriptor is not None:
         by_root = {format.root: format for format in FORMATS}
-        chosen = by_root[root_of(Path(options.descriptor), report, tuple(by_root))]
+        chosen = by_root[
+            root_of(descriptor_file(options.descriptor), report, tuple(by_root))
+        ]
     if options.schema and chosen is not XmlFormat:
         message = f"an XSD is for XML, and the descriptor is a {chosen.root}"
         report.give_up("needless-schema", message, hint="leave the schema out")

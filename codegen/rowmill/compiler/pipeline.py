@@ -23,6 +23,7 @@ from ..plan.state_actions import START, look_up
 from ..plan.states import StateBuilder
 from ..plan.tables import TablePlanner
 from ..plan.versions import VersionGaps
+from ..plan.watching import watching
 
 
 def run_passes(
@@ -42,6 +43,11 @@ def run_passes(
             report.warn("xml-only", f"for {format.name}, {message}")
         elif not is_drafted:
             report.warn("draft-only", f"with a descriptor, {message}")
+
+    if isinstance(format, TextFormat) and (options.picks or options.names):
+        message = "--row, --column and --names are for XML and JSON, and this is text"
+        hint = "draft a descriptor with rowmill init, and edit that"
+        report.give_up("contradiction", message, hint=hint)
 
     # 1. Take the XSD, or infer a schema from samples of XML.
     schema = format.schema_for(seen)
@@ -84,6 +90,8 @@ def run_passes(
     if is_xml:
         builder = StateBuilder(refuses_unmapped, schema, report, counts_unmapped)
         splitting = XmlSplitting(builder.build(resolver.document))
+        if isinstance(format, XmlFormat) and (name := format.name_to_watch(seen)):
+            splitting = XmlSplitting(watching(splitting.states, name))
         overlapped = builder.overlapped
     else:
         (root,) = resolver.document.edges.values()

@@ -71,6 +71,7 @@ Path = tuple[Step, ...]
 Node = tuple[Path, ...]  # the value of a NODE attribute: paths that are alternatives
 HERE: Node = ((),)  # NODE="."
 
+Names = Literal["snake"]
 Meta = Literal["file", "position", "element", "type", "present", "text"]
 
 
@@ -165,6 +166,7 @@ class Descriptor:
     place: Place | None = None
     namespace: str | None = None  # of the steps that have no prefix
     envelope: Node | None = None  # the document may stand below this path
+    names: Names | None = None  # how automatic names are spelled
     # The prefixes that it declares, each with its namespace. A writer uses them.
     prefixes: tuple[tuple[str, str], ...] = field(default=(), compare=False)
 

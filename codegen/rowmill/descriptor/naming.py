@@ -5,14 +5,18 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from hashlib import sha256
+from itertools import pairwise
+from unicodedata import category
 
 from ..diagnostics import Place, Report
 from ..runtime.names import XML
 from ..schema.names import UniqueNames, short_name
-from .model import UP, ColumnSpec, Path
+from .model import UP, ColumnSpec, Names, Path
 
 LONGEST = 63  # bytes: PostgreSQL cuts longer names
 _WORD = re.compile(r"[A-Z]?[a-z]+")
+# Over a name's letter cases: where a word starts, as in `netAmount`, `IBANCode` or `myURLs`.
+_WORD_START = re.compile("(?<=[as0])(?=A)|(?<=A)(?=Aa|As[as])")
 _SECOND_CHOICE = {
     "position": "row_position",
     "element": "element_name",
@@ -61,14 +65,90 @@ def _abbreviated(part: str, letters: int) -> str:
     return _WORD.sub(lambda word: word[0][:letters], part)
 
 
+class NameStyle:
+    """How automatic names are spelled. By default they keep the spelling of the data."""
+
+    word: Names | None = None  # what NAMES calls it
+    key = "ID"
+    parent_key = "PARENT_ID"
+    parent_path = "PARENT_PATH"
+
+    def table(self, parts: Sequence[str]) -> str:
+        return table_name(parts)
+
+    def column(self, parts: Sequence[str]) -> str:
+        return column_name(parts)
+
+    def join(self, table: str) -> str:
+        """The column for the key of a table that is not the parent."""
+        return f"{cut(table, LONGEST - len('_ROW_ROW_ID'))}_ID"
+
+    def listed(self, column: ColumnSpec, lineage: Sequence[str]) -> str:
+        """The name of a listed COLUMN that has no NAME: that of its last step.
+
+        `lineage` names the elements from the root to the row.
+        """
+        return self.column(_parts(column, _node_words(column, lineage)[-1:], lineage))
+
+    def whole(self, column: ColumnSpec, lineage: Sequence[str]) -> str:
+        """A name that has every step of a column's path."""
+        return self.column(_parts(column, _node_words(column, lineage), lineage))
+
+
+class SnakeStyle(NameStyle):
+    """NAMES="snake". Only generated columns start with `_`, so no data takes their names."""
+
+    word = "snake"
+    key = "_id"
+    parent_key = "_parent_id"
+    parent_path = "_parent_path"
+
+    def column(self, parts: Sequence[str]) -> str:
+        """If it is too long, its first steps go; and then the first words of the last."""
+        steps = [*filter(None, map(snake_name, parts))] or ["value"]
+        words = steps[-1].split("_")
+        endings = (own[at:] for own in (steps, words) for at in range(len(own)))
+        return next(filter(_fits, map("_".join, endings)), cut(words[-1], LONGEST))
+
+    table = column
+
+    def join(self, table: str) -> str:
+        return f"_{cut(snake_name(table), LONGEST - len('_ROW_ROW_id'))}_id"
+
+
+def snake_name(name: str) -> str:
+    """Its words in lower case, joined by `_`. Other characters only part words."""
+    kept = "".join(c if c.isalnum() or category(c)[0] == "M" else " " for c in name)
+    starts = [
+        found.start() for found in _WORD_START.finditer("".join(map(_case_of, kept)))
+    ]
+    words = (kept[start:end] for start, end in pairwise([0, *starts, len(kept)]))
+    return "_".join(" ".join(words).lower().split())
+
+
+def _case_of(character: str) -> str:
+    """A for a capital, a for a small letter but s, which makes plurals, and 0 for a digit."""
+    if character.islower():
+        return "s" if character == "s" else "a"
+    return "A" if character.isupper() else "0" if character.isdigit() else " "
+
+
+AS_WRITTEN = NameStyle()
+
+
+def style_of(names: str | None) -> NameStyle:
+    return SnakeStyle() if names == "snake" else AS_WRITTEN
+
+
 class DistinctNames(UniqueNames):
     """The names that are taken among tables, or among one table's columns.
 
     Names differ by more than letter case, and numbering never makes one too long.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, style: NameStyle = AS_WRITTEN) -> None:
         super().__init__("_")
+        self.style = style  # for whoever makes up the names
 
     def take(self, name: str) -> bool:
         return super().take(name.casefold())
@@ -111,16 +191,8 @@ def _without_plural(path: Sequence[str]) -> tuple[str, ...]:
     return (*before[:-1], last) if before and before[-1] in plurals else tuple(path)
 
 
-def listed_name(column: ColumnSpec, lineage: Sequence[str]) -> str:
-    """The name of a listed COLUMN that has no NAME: that of its last step.
-
-    `lineage` names the elements from the root to the row.
-    """
-    return column_name(_parts(column, _node_words(column, lineage)[-1:], lineage))
-
-
 def with_names(
-    columns: Iterable[ColumnSpec], lineage: Sequence[str], home: str = ""
+    columns: Iterable[ColumnSpec], lineage: Sequence[str], home: str, style: NameStyle
 ) -> tuple[ColumnSpec, ...]:
     """Names drafted columns after their whole paths.
 
@@ -136,10 +208,10 @@ def with_names(
 
     def alternatives(at: int) -> Iterable[str]:
         choices = parts[at], _second_choice(unnamed[at], parts[at])
-        return (column_name([*foreign[at], *choice]) for choice in choices)
+        return (style.column([*foreign[at], *choice]) for choice in choices)
 
     return with_distinct_names(
-        unnamed, list(map(column_name, parts)), ranks, alternatives
+        unnamed, list(map(style.column, parts)), ranks, alternatives
     )
 
 

@@ -48,6 +48,17 @@ class PathReader:
         self._finish()
         return tuple(paths)
 
+    def column(self) -> tuple[Node, Name | None]:
+        """A COLUMN's NODE and ATTR, written as one path such as `price/@currency`."""
+        found = re.fullmatch(r"(?:(.*)/)?\s*@([^/|\[\]]*)", self._rest, re.DOTALL)
+        if not found:
+            return self.node(may_climb=True), None
+        self._rest = found[1] or ""
+        node = self.node(may_climb=True)
+        if node[1:]:
+            raise BadSetting("alternatives cannot end in an attribute here")
+        return node, PathReader(found[2], self._namespaces).name()
+
     def name(self) -> Name:
         name = self._name()
         self._finish()

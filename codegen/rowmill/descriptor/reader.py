@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
-from pathlib import Path
 from typing import Any, NoReturn
 
 from lxml import etree
@@ -12,6 +11,7 @@ from lxml import etree
 from ..diagnostics import CompileError, Place, Report, suggest
 from ..runtime.names import XSI, local_name, namespace_of
 from ..schema.names import XS
+from .files import DescriptorFile
 from .model import HERE, ColumnSpec, Descriptor, Row, TableSpec
 from .paths import BadSetting
 from .settings import XML_SETTINGS, DescriptorSettings, contradictions
@@ -30,7 +30,7 @@ CHILDREN = {
 
 
 def read_descriptor(
-    path: Path, report: Report, settings: DescriptorSettings = XML_SETTINGS
+    path: DescriptorFile, report: Report, settings: DescriptorSettings = XML_SETTINGS
 ) -> Descriptor:
     """Faulty tables and columns are left out, so that the rest can still be checked.
 
@@ -39,7 +39,7 @@ def read_descriptor(
     return DescriptorReader(path, report, settings).descriptor()
 
 
-def root_of(path: Path, report: Report, roots: tuple[str, ...]) -> str:
+def root_of(path: DescriptorFile, report: Report, roots: tuple[str, ...]) -> str:
     """Which of these the descriptor starts with."""
     return local_name(DescriptorReader(path, report, {}).root(roots).tag)
 
@@ -67,7 +67,7 @@ class DescriptorElement:
 class DescriptorReader:
     """Reads one file by the settings of its format."""
 
-    path: Path
+    path: DescriptorFile
     report: Report
     settings: DescriptorSettings
 

@@ -168,6 +168,7 @@ def _separator(text: str) -> str:
 FLAG = one_of(true=True, false=False)
 NAME = plain(_name)
 REGEX = plain(_pattern)
+NAMES = one_of("snake")
 UNMAPPED = one_of("skip", "warn", "error")
 
 # The attributes of a COLUMN that every format has: how its text becomes its value.
@@ -192,6 +193,7 @@ XML_SETTINGS: DescriptorSettings = {
         "NODE": node_setting(outermost=True),
         "ENVELOPE": node_setting(outermost=True),
         "NAMESPACE": plain(str),
+        "NAMES": NAMES,
         "UNMAPPED": UNMAPPED,
     },
     "TABLELIST": {"NODE": node_setting().into("within")},

@@ -13,7 +13,20 @@ if TYPE_CHECKING:
     from .history import HistoryEntry, PendingLoad
 
 
-class Destination(Protocol):
+class RowTaker(Protocol):
+    """What one pass over the inputs needs of a destination."""
+
+    def expect(self, names: Mapping[str, Table]) -> None:
+        """Check these tables, and refuse before any input is read what cannot be stored."""
+
+    def write(self, table: Table, batch: pa.RecordBatch) -> None:
+        """Store rows. The batch may be held, so its buffers must not be reused."""
+
+    def restart(self) -> None:
+        """Drop all that was written; tables may then come with other columns."""
+
+
+class Destination(RowTaker, Protocol):
     """Where one load stores its tables. It commits on a clean exit, and else rolls back.
 
     A load calls `history`, `expect`, `write` for each batch, and last `record`. For
@@ -32,12 +45,3 @@ class Destination(Protocol):
 
     def record(self, load: PendingLoad) -> None:
         """Have the commit remember this load, in the same transaction as its rows."""
-
-    def expect(self, names: Mapping[str, Table]) -> None:
-        """Check these tables, and refuse before any input is read what cannot be stored."""
-
-    def write(self, table: Table, batch: pa.RecordBatch) -> None:
-        """Store rows. The batch may be held, so its buffers must not be reused."""
-
-    def restart(self) -> None:
-        """Drop all that was written; tables may then come with other columns."""

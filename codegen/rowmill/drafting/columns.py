@@ -56,27 +56,27 @@ class ColumnDrafter:
     def content(self, node: DraftNode) -> list[ColumnSpec]:
         types, seen = node.types, node.seen
         if self.is_markup(node):
-            return [self._typed(MARKUP)]
+            return [self.typed(MARKUP)]
         if any(type_.untyped for type_ in types):
             has_text = any(t.text for t in types) or any(s.texts for s in seen)
-            return [self._typed(ColumnSpec())] if has_text else []
+            return [self.typed(ColumnSpec())] if has_text else []
         if self.is_whole(node):
             return self._mixed(node)
         if texts := [type_.text for type_ in types if type_.text]:
-            return [self._typed(ColumnSpec(), texts)]
+            return [self.typed(ColumnSpec(), texts)]
         if any(type_.has_stray_text for type_ in types):
             return [self.meta("text")]
         if not self.follows_samples(node):
             return []
         if not (node.elements or any(s.children for s in seen)):
-            return [self._typed(ColumnSpec())] if any(s.texts for s in seen) else []
+            return [self.typed(ColumnSpec())] if any(s.texts for s in seen) else []
         if not any(s.has_text for s in seen):
             return []
         if node.elements:
             self.warn(node, "text")
         if any(s.children for s in seen) and not node.has_wildcard:
             return [self.meta("text")]
-        return [self._typed(ColumnSpec(undeclared=True))]
+        return [self.typed(ColumnSpec(undeclared=True))]
 
     def is_markup(self, node: DraftNode) -> bool:
         """Whether one xml column takes it, attributes and all."""
@@ -92,7 +92,7 @@ class ColumnDrafter:
         """For COLUMNLIST TYPE="ATTR": an xml column, if attributes may lie within the content."""
         inner = (c.element.type for t in node.types for c in t.children.values())
         is_needed = node.is_cut or (node.is_mixed and any(t.attributes for t in inner))
-        return [self._typed(MARKUP)] if is_needed else []
+        return [self.typed(MARKUP)] if is_needed else []
 
     def _mixed(self, node: DraftNode) -> list[ColumnSpec]:
         text = ColumnSpec()
@@ -104,7 +104,7 @@ class ColumnDrafter:
             self._warn_of_records_in_text(node)
         else:
             has_markup = any(t.children or t.wildcards for t in node.types)
-        return list(map(self._typed, [text, MARKUP] if has_markup else [text]))
+        return list(map(self.typed, [text, MARKUP] if has_markup else [text]))
 
     def _warn_of_records_in_text(self, node: DraftNode) -> None:
         inner = (child for seen in node.seen for child in seen.children.values())
@@ -146,16 +146,16 @@ class ColumnDrafter:
         tests = {n: name_among(n, own) for own in namesakes.values() for n in own}
         for name, types in declared.items():
             if name in seen or not by_samples:
-                yield self._typed(ColumnSpec(attribute=tests[name]), types)
+                yield self.typed(ColumnSpec(attribute=tests[name]), types)
         undeclared = [name for name in seen if name not in declared]
         if any(type_.any_attribute for type_ in node.types):
             if undeclared or not by_samples:
-                yield self._typed(ColumnSpec(attribute=ANY_STEP.name, undeclared=True))
+                yield self.typed(ColumnSpec(attribute=ANY_STEP.name, undeclared=True))
             return
         for name in undeclared:
             if node.elements:
                 self.warn(node, f"the attribute {name}")
-            yield self._typed(ColumnSpec(attribute=tests[name], undeclared=True))
+            yield self.typed(ColumnSpec(attribute=tests[name], undeclared=True))
 
     def variants(self, node: DraftNode) -> Iterator[ColumnSpec]:
         """Columns for the element's name and its xsi:type, where those can vary."""
@@ -184,11 +184,9 @@ class ColumnDrafter:
 
     def meta(self, meta: Meta) -> ColumnSpec:
         type_ = TYPE_OF_META.get(meta) if self.spells_types else None
-        return self._typed(ColumnSpec(meta=meta, type=type_))
+        return self.typed(ColumnSpec(meta=meta, type=type_))
 
-    def _typed(
-        self, column: ColumnSpec, types: Iterable[SimpleType] = ()
-    ) -> ColumnSpec:
+    def typed(self, column: ColumnSpec, types: Iterable[SimpleType] = ()) -> ColumnSpec:
         if not self.spells_types:
             return column
         readings = {(simple.kind, simple.spelling): simple for simple in types}

@@ -20,7 +20,13 @@ from ..descriptor.model import (
     TableSpec,
     all_tables,
 )
-from ..descriptor.naming import DistinctNames, RivalPaths, words_of
+from ..descriptor.naming import (
+    AS_WRITTEN,
+    DistinctNames,
+    NameStyle,
+    RivalPaths,
+    words_of,
+)
 from ..diagnostics import Report, suggest
 from ..runtime.names import local_name
 from ..schema.model import Element, Schema
@@ -44,6 +50,7 @@ def draft(
     report: Report,
     root: str | None = None,
     record_unit: str | None = None,
+    style: NameStyle = AS_WRITTEN,
 ) -> Descriptor:
     """Raises CompileError if the root or the record unit is not there."""
     tests = dict.fromkeys(
@@ -51,7 +58,7 @@ def draft(
         for element in choose_roots(schema, sample, root, report)
     )
     roots = [test.roots_of(schema) for test in tests]  # each in all its versions
-    names = DistinctNames()
+    names = DistinctNames(style)
     drafters = [_RootDrafter(e, schema, sample, names, report) for e in roots]
     if record_unit is not None and record_unit not in UNITS:
         if sample and not any(drafter.places.of(record_unit) for drafter in drafters):
@@ -65,7 +72,7 @@ def draft(
         # The descriptor's NODE names a sole root. Of several, each has a TABLELIST.
         outermost, within = (node, HERE) if len(roots) == 1 else (HERE, node)
         tables += (replace(t, within=within) for t in drafter.tables(record_unit))
-    drafted = Descriptor(tuple(tables), outermost, "error")
+    drafted = Descriptor(tuple(tables), outermost, "error", names=style.word)
     has_one_namespace = schema.inferred and not schema.parts
     return with_namespaces(drafted, schema) if has_one_namespace else drafted
 
@@ -122,7 +129,9 @@ class _RootDrafter:
     def wanted_names(self, record_unit: str | None) -> set[str]:
         """The names of its tables, in lower case, if no other root had taken any."""
         alone = copy(self)
-        alone.namer = TableNamer(DistinctNames(), self.child_index)
+        alone.namer = TableNamer(
+            DistinctNames(self.namer.names.style), self.child_index
+        )
         tables = all_tables(alone.tables(record_unit))
         return {table.name.casefold() for table in tables if table.name}
 

@@ -17,7 +17,7 @@ from ..descriptor.model import (
     TableSpec,
     all_tables,
 )
-from ..descriptor.naming import DistinctNames, listed_name, table_name
+from ..descriptor.naming import DistinctNames, style_of
 from ..diagnostics import Report
 from ..schema.model import Element, Schema, by_version, types_of
 from .children import ChildIndex, labels_of
@@ -43,7 +43,8 @@ def with_all_names(
     descriptor: Descriptor, report: Report
 ) -> tuple[tuple[TableSpec, ...], DistinctNames]:
     """Its tables and their listed columns, named; and the table names that are taken."""
-    names = DistinctNames()
+    style = style_of(descriptor.names)
+    names = DistinctNames(style)
     for table in all_tables(descriptor.tables):
         if table.name:
             names.take_or_report(table.name, "table", table.place, report)
@@ -60,13 +61,15 @@ def with_all_names(
         if table.name_attribute:
             table = replace(table, name=names.first_free(own))
         elif table.name is None:
-            name = table_name([parent.name or "", own] if parent else [own])
+            name = style.table([parent.name or "", own] if parent else [own])
             names.take_or_report(name, "table", table.place, report)
-            suffix = f"_{own}" if parent and _is_data_named(parent) else None
+            suffix = (
+                f"_{style.table([own])}" if parent and _is_data_named(parent) else None
+            )
             table = replace(table, name=name, name_suffix=suffix)
         columns, taken = [], DistinctNames()
         for column in row.columns:
-            name = column.name or listed_name(column, lineage)
+            name = column.name or style.listed(column, lineage)
             taken.take_or_report(name, "column", column.place, report)
             columns.append(replace(column, name=name))
         tables = tuple(named(child, lineage, table) for child in row.tables)

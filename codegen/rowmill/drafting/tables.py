@@ -10,7 +10,6 @@ from ..descriptor.model import ColumnSpec, Row, Step, TableSpec
 from ..descriptor.naming import (
     DistinctNames,
     RivalPaths,
-    table_name,
     with_names,
     words_of,
 )
@@ -132,7 +131,7 @@ class TableNamer:
     def name(self, drafted: XmlTable, parts: Sequence[str]) -> None:
         if self.first_word not in ("", parts[0]):
             parts = [self.first_word, *parts]
-        self.given[drafted.node] = self.names.first_free(table_name(parts))
+        self.given[drafted.node] = self.names.first_free(self.names.style.table(parts))
         self.name_below(drafted, parts)
 
     def name_below(self, drafted: XmlTable, parts: Sequence[str]) -> None:
@@ -157,7 +156,7 @@ class TableNamer:
             for c in drafted.columns
         )
         names = [e.name for e in drafted.node.elements] or [drafted.node.name]
-        return with_names(columns, lineage, namespace_of(names[0]))
+        return with_names(columns, lineage, namespace_of(names[0]), self.names.style)
 
     def tables(
         self, drafted: XmlTable, data_named: str | None = None

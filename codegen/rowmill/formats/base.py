@@ -7,9 +7,10 @@ from collections.abc import Iterable
 from copy import copy
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar
+from typing import Any, ClassVar, Generic, Protocol, Self, TypeVar, cast
 
+from ..descriptor.files import DescriptorFile, DescriptorText, descriptor_file
+from ..descriptor.naming import style_of
 from ..diagnostics import Report
 from ..runtime.inputs.names import has_extension
 from ..runtime.inputs.streams import Input
@@ -46,7 +47,12 @@ class Format(ABC, Generic[D, S]):
     def __init__(self, options: FormatOptions, report: Report) -> None:
         self.options = options
         path = options.descriptor
-        self.written = None if path is None else self.read(Path(path), report)
+        self.written = (
+            None if path is None else self.read(descriptor_file(path), report)
+        )
+        self.style = style_of(options.names)
+        if options.names and (written := cast(Any, self.written)):
+            self.written = replace(written, names=options.names)
 
     @classmethod
     def owns(cls, name: str, opening: bytes) -> bool:
@@ -54,7 +60,7 @@ class Format(ABC, Generic[D, S]):
         return has_extension(name, cls.extensions)
 
     @abstractmethod
-    def read(self, path: Path, report: Report) -> D:
+    def read(self, path: DescriptorFile, report: Report) -> D:
         """Read a descriptor of this format."""
 
     @abstractmethod
@@ -86,10 +92,13 @@ class Format(ABC, Generic[D, S]):
 
     def read_text(self, text: str) -> D:
         """Read a descriptor that a destination has stored as text."""
-        with TemporaryDirectory() as folder:
-            path = Path(folder, "stored.load.xml")
-            path.write_text(text, encoding="utf-8")
-            return self.read(path, Report())
+        return self.read(DescriptorText(text), Report())
+
+    def with_names(self, names: str | None) -> Self:
+        """Return a copy that drafts names in this style."""
+        other = copy(self)
+        other.style = style_of(names)
+        return other
 
     def with_descriptor(self, descriptor: D) -> Self:
         """Return a copy whose options name this descriptor, and no samples."""

@@ -23,7 +23,7 @@ from ..descriptor.model import (
     TableSpec,
     all_tables,
 )
-from ..descriptor.naming import DistinctNames, listed_name
+from ..descriptor.naming import DistinctNames, style_of
 from ..drafting.expand import paths_of
 from .text.descriptor import TextDescriptor, TextTable
 
@@ -219,7 +219,12 @@ class _Widening:
                 node = tuple(self.holder(path)[1] for path in paths)
                 moved = replace(column, node=node)
                 if node != column.node:
-                    moved = replace(moved, name=listed_name(moved, [holder.name or ""]))
+                    moved = replace(
+                        moved,
+                        name=style_of(self.stored.names).listed(
+                            moved, [holder.name or ""]
+                        ),
+                    )
                 self.new_columns[id(holder)].append(moved)
             elif not column.meta:
                 without_table.append(column)

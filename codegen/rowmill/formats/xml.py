@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
+from ..descriptor.files import DescriptorFile
 from ..descriptor.model import ColumnSpec, Descriptor, Node
 from ..descriptor.paths import BadSetting, PathReader
 from ..descriptor.reader import read_descriptor
@@ -14,7 +15,7 @@ from ..diagnostics import Report
 from ..drafting.draft import draft
 from ..drafting.drift import Misfits, with_text_for
 from ..drafting.envelopes import EnvelopedTree
-from ..drafting.expand import expand
+from ..drafting.expand import expand, with_all_names
 from ..drafting.samples import Sample, sample
 from ..drafting.versions import infer_versions
 from ..plan.conversions import type_of
@@ -25,7 +26,9 @@ from ..schema.model import Schema, SimpleType
 from ..schema.versions import read_versions
 from .base import Format
 from .options import FormatOptions
+from .picking import read_pick
 from .widening import shares_root, widened
+from .xml_picking import picked_xml
 
 
 class XmlFormat(Format[Descriptor, Sample]):
@@ -46,7 +49,7 @@ class XmlFormat(Format[Descriptor, Sample]):
         if options.envelope and not self.written:
             self.envelope = read_envelope(options.envelope, report)
 
-    def read(self, path: Path, report: Report) -> Descriptor:
+    def read(self, path: DescriptorFile, report: Report) -> Descriptor:
         return read_descriptor(path, report)
 
     def sample(
@@ -78,9 +81,22 @@ class XmlFormat(Format[Descriptor, Sample]):
             report.give_up(
                 "root", message, hint="give the path to the document's parent"
             )
-        drafted = draft(schema, seen, report, options.root, options.record_unit)
+        root, style = options.root, self.style
+        if options.picks:
+            pick = read_pick(options, PathReader, report)
+            drafted = picked_xml(pick, schema, seen, root, style, report)
+            with_all_names(drafted, report)  # which reports a name that is given twice
+        else:
+            drafted = draft(schema, seen, report, root, options.record_unit, style)
         drafted = replace(drafted, envelope=self.envelope)
         return with_text_for(self.misfits, drafted, options.table_prefix, report)
+
+    def name_to_watch(self, seen: Sample | None) -> str:
+        """That of the picked rows, if more of them may be at paths beyond the sample."""
+        if not self.options.picks or not seen or seen.complete:
+            return ""
+        pick = read_pick(self.options, PathReader, Report())
+        return "" if pick.is_whole_path else pick.word
 
     def text(self, descriptor: Descriptor) -> str:
         return descriptor_text(descriptor)

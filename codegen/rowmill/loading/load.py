@@ -96,7 +96,13 @@ class Load:
         diagnostics = error.diagnostics if isinstance(error, CompileError) else ()
         codes = {diagnostic.code for diagnostic in diagnostics}
         has_rejects = self.options.rejects is not None
-        return "unknown-unit" in codes or ("root" in codes and has_rejects)
+        is_picked = self.compiler.options.picks
+        is_missing = is_picked and codes & {"unknown-row", "unknown-path"}
+        return (
+            bool(is_missing)
+            or "unknown-unit" in codes
+            or ("root" in codes and has_rejects)
+        )
 
     def documents(self, activity: str) -> Iterator[Input]:
         extensions = self.compiler.format.extensions

@@ -11,7 +11,7 @@ from ..arrow.restarts import attempts
 from ..arrow.stream import ArrowStream, Widened
 from ..compiler.compiler import Compiler
 from ..compiler.programs import program_from
-from ..destinations import Destination
+from ..destinations.base import RowTaker
 from ..runtime.options import Options
 from ..runtime.rows.run import BatchPolicy
 from ..scanner.excerpts import Excerpts
@@ -29,7 +29,7 @@ class LocalRunner:
     """The `Runner` of a load without Spark."""
 
     compiler: Compiler
-    destination: Destination
+    destination: RowTaker
     options: Options
     rejects: Rejects | None
     threads: int | None

@@ -38,6 +38,8 @@ def settings_of(job: CompileOptions, descriptor: str) -> dict[str, str]:
         "descriptor": os.fsdecode(job.descriptor or ""),
         "table_prefix": job.table_prefix,
         "record_unit": job.record_unit or "",
+        "row": job.row or "",
+        "names": job.names or "",
     }
 
 
@@ -65,8 +67,8 @@ def earlier_loads_for_draft(
 ) -> EarlierLoads:
     """`root` is that of the descriptors for the inputs' format."""
     wanted = {"root": root, "table_prefix": job.table_prefix}
-    if job.record_unit:
-        wanted["record_unit"] = job.record_unit
+    chosen = {"record_unit": job.record_unit, "row": job.row, "names": job.names}
+    wanted |= {name: value for name, value in chosen.items() if value}
     own = [load for load in loads if wanted.items() <= load.settings.items()]
     descriptors = [load.descriptor for load in reversed(own) if load.descriptor]
     return EarlierLoads(

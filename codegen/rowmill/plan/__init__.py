@@ -15,6 +15,8 @@ All decisions about a parser are made here. `compiler/pipeline.py` runs the pass
 - `versions.py`, `merging.py`, `first_version.py`: for several versions of a schema, the
   columns that some cannot fill, the states that they share, and the writer's paths.
 - `envelopes.py`: the states around a document that stands in an envelope.
+- `watching.py`: states that notice a `--row` at a path that the sample lacks.
+- `comments.py`: a column's comment, from the schema's documentation.
 - `validation/`: the rules of a strict parser.
 - `witness.py`: example documents for diagnostics.
 """

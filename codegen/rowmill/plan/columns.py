@@ -76,7 +76,8 @@ class ColumnPlanner:
                 self.sources.note_wait(value, source, waiting_rows)
             for step in value.steps if is_closed and not source.up else ():
                 step.node.is_closed = True
-            if self.is_drafted and self.is_inferred and not as_items:
+            is_single = not (as_items or value.has_predicates)
+            if self.is_drafted and self.is_inferred and is_single:
                 self.refuse_second_wrappers(value)
         types = [type_ for value in found for type_ in value.types]
         simple = common_type(as_decimals(types) if self.has_versions else types)

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from ..descriptor.naming import AS_WRITTEN, NameStyle
 from ..diagnostics import Place, Report, suggest
 from .mapping import Join, Serial
 from .model import ColumnPlan
@@ -31,7 +32,9 @@ def unique_columns(columns: Sequence[ColumnPlan], key: str | None) -> tuple[str,
     return parts if len(parts) > 1 else ()
 
 
-def keyed(columns: list[ColumnPlan], key: str | None) -> tuple[list[ColumnPlan], str]:
+def keyed(
+    columns: list[ColumnPlan], key: str | None, style: NameStyle = AS_WRITTEN
+) -> tuple[list[ColumnPlan], str]:
     """Return the columns, and the one that children join to.
 
     That one is generated, unless the KEY is a single column.
@@ -40,7 +43,7 @@ def keyed(columns: list[ColumnPlan], key: str | None) -> tuple[list[ColumnPlan],
     columns = [replace(c, is_nullable=False) if c.name in parts else c for c in columns]
     if len(parts) == 1:
         return columns, parts[0]
-    key = free_name("ID", columns)
+    key = free_name(style.key, columns)
     return [*columns, ColumnPlan(Serial(key), "integer", is_nullable=False)], key
 
 

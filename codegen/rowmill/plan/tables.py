@@ -16,7 +16,7 @@ from ..descriptor.model import (
     TableSpec,
     all_tables,
 )
-from ..descriptor.naming import LONGEST, cut
+from ..descriptor.naming import AS_WRITTEN, style_of
 from ..diagnostics import Place, suggest
 from ..drafting.expand import paths_of
 from ..runtime.rows.keys import ORDER
@@ -36,8 +36,6 @@ from .paths import (
 )
 from .sources import RowSet, SourcePlanner
 from .witness import Witness
-
-LONGEST_JOIN_STEM = LONGEST - len("_ROW_ROW_ID")
 
 
 @dataclass(eq=False)
@@ -103,12 +101,14 @@ class TablePlanner:
         self.report = sources.report
         self.columns = columns
         self.prefix = prefix
+        self.style = AS_WRITTEN
         self.pending_tables: dict[str, PendingTable] = {}  # by the descriptor's name
         self.shared: set[str | None] = set()
         self.references: list[Reference] = []
 
     def plan(self, source: Descriptor) -> tuple[TablePlan, ...]:
         self.shared = shared_tables(source)
+        self.style = style_of(source.names)
         resolver = self.resolver
         starts = resolver.follow([resolver.start], source.node, source.place, False)
         for table in source.tables if starts else ():
@@ -361,18 +361,18 @@ class TablePlanner:
 
     def finish(self, pending: PendingTable) -> TablePlan:
         """Add the generated key and the join columns, and freeze the table."""
-        columns, key = keyed(pending.columns, pending.source.row.key)
+        columns, key = keyed(pending.columns, pending.source.row.key, self.style)
         parents = [entry.parent for entry in pending.entries if entry.parent]
         for parent in dict.fromkeys(parents):
             is_own = pending.parent is not None and parent == pending.parent.name
-            stem = cut(parent.removeprefix(self.prefix), LONGEST_JOIN_STEM)
-            name = free_name("PARENT_ID" if is_own else f"{stem}_ID", columns)
+            other = self.style.join(parent.removeprefix(self.prefix))
+            name = free_name(self.style.parent_key if is_own else other, columns)
             is_nullable = any(entry.parent != parent for entry in pending.entries)
             key_type = self.key_type(parent)
             columns.append(join_column(name, parent, key_type, is_nullable))
         ways = {(entry.parent, entry.path) for entry in pending.entries if entry.parent}
         if len(ways) > len(set(parents)):
-            origin = Origin(free_name("PARENT_PATH", columns))
+            origin = Origin(free_name(self.style.parent_path, columns))
             columns.append(ColumnPlan(origin, "string"))
         return TablePlan(
             pending.name,

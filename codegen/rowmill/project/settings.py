@@ -49,6 +49,17 @@ def text(value: object, folder: Path) -> str:
     return value
 
 
+def texts(value: object, folder: Path) -> tuple[str, ...]:
+    values = value if isinstance(value, list) else [value]
+    return tuple(text(each, folder) for each in values)
+
+
+def name_style(value: object, folder: Path) -> str:
+    if value != "snake":
+        raise BadProjectValue('must be "snake"')
+    return "snake"
+
+
 def flag(value: object, folder: Path) -> bool:
     if not isinstance(value, bool):
         raise BadProjectValue("must be true or false")
@@ -79,8 +90,7 @@ def runtime(value: object, folder: Path) -> str | None:
 
 
 def paths(value: object, folder: Path) -> tuple[str, ...]:
-    values = value if isinstance(value, list) else [value]
-    return tuple(path(each, folder) for each in values)
+    return tuple(path(each, folder) for each in texts(value, folder))
 
 
 def files(value: object, folder: Path) -> tuple[str, ...]:
@@ -104,6 +114,9 @@ KEYS: Mapping[str, tuple[type, str, Callable[[object, Path], object]]] = {
     "sample": (CompileOptions, "samples", files),
     "root": (CompileOptions, "root", text),
     "record-unit": (CompileOptions, "record_unit", unit),
+    "row": (CompileOptions, "row", text),
+    "column": (CompileOptions, "columns", texts),
+    "names": (CompileOptions, "names", name_style),
     "envelope": (CompileOptions, "envelope", text),
     "strict": (CompileOptions, "strict", flag),
     "writer": (ProjectParser, "writer", flag),

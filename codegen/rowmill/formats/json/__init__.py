@@ -6,6 +6,7 @@ It uses XML's descriptor model and table planning, with keys where XML has eleme
     descriptor  the attributes of JSONLOADFORMAT, and paths of keys
     samples     what sample JSON holds at each path
     draft       a descriptor from samples
+    picking     a descriptor from `--row` and `--column`
     expand      the names and columns that a user's descriptor leaves out
     plan        what JSON does its own way in planning, such as its states
 """

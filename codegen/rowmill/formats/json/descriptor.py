@@ -6,10 +6,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ...descriptor.model import UP, Name, Step, Target
+from ...descriptor.model import UP, Name, Node, Step, Target
 from ...descriptor.paths import BadSetting, PathReader, PathWriter, position
 from ...descriptor.settings import (
     NAME,
+    NAMES,
     UNMAPPED,
     VALUE_SETTINGS,
     XML_SETTINGS,
@@ -51,6 +52,10 @@ class KeyReader(PathReader):
     predicate_hint = (
         "a predicate is [2], [code='a'] or [a/b='c']; numbers too: [size='2']"
     )
+
+    def column(self) -> tuple[Node, None]:
+        """JSON has no attributes, and a key may begin with `@`."""
+        return self.node(may_climb=True), None
 
     def map_key(self) -> Target:
         path = self._path(may_climb=True)
@@ -121,7 +126,11 @@ _NODE = node_setting(KeyReader)
 _XML_COLUMN = XML_SETTINGS["COLUMN"]
 
 JSON_SETTINGS: DescriptorSettings = {
-    JSON_ROOT: {"NODE": node_setting(KeyReader, outermost=True), "UNMAPPED": UNMAPPED},
+    JSON_ROOT: {
+        "NODE": node_setting(KeyReader, outermost=True),
+        "NAMES": NAMES,
+        "UNMAPPED": UNMAPPED,
+    },
     "TABLELIST": {"NODE": _NODE.into("within")},
     "TABLE": {"NAME": NAME, "REF": NAME, "DELETES": NAME, "NODE": _NODE},
     "ROW": {"NODE": _NODE, "KEY": NAME},

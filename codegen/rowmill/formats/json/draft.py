@@ -17,9 +17,8 @@ from ...descriptor.model import (
 )
 from ...descriptor.naming import (
     DistinctNames,
+    NameStyle,
     RivalPaths,
-    column_name,
-    table_name,
     with_distinct_names,
 )
 from ...drafting.draft_table import DraftTable, StoredAs
@@ -119,19 +118,21 @@ def words(path: Path) -> list[str]:
     return [word.strip() or "blank" for word in shown]
 
 
-def named_columns(columns: Sequence[ColumnSpec]) -> tuple[ColumnSpec, ...]:
+def named_columns(
+    columns: Sequence[ColumnSpec], style: NameStyle
+) -> tuple[ColumnSpec, ...]:
     """Names each after its path. In a clash, data wins, and then the nearest to the row."""
 
     def wanted_name(column: ColumnSpec) -> str:
         last = {"element": ["key"], "present": ["present"]}.get(column.meta or "", [])
-        return column_name([*words(column.node[0]), *last] or ["value"])
+        return style.column([*words(column.node[0]), *last] or ["value"])
 
     wanted = list(map(wanted_name, columns))
     ranks = [(bool(column.meta), len(column.node[0])) for column in columns]
     return with_distinct_names(columns, wanted, ranks, lambda at: [wanted[at]])
 
 
-def _table_word(word: str) -> str:
+def table_word(word: str) -> str:
     return re.sub(r"[^\w-]+", "_", word).strip("_") or "blank"
 
 
@@ -139,13 +140,17 @@ def named_tables(
     drafted: JsonTable, above: list[str], names: DistinctNames
 ) -> tuple[TableSpec, ...]:
     unnamed = ["items" if above else "records"]
-    paths = [list(map(_table_word, words(c.path))) or unnamed for c in drafted.children]
+    paths = [list(map(table_word, words(c.path))) or unnamed for c in drafted.children]
     tables, rivals = [], RivalPaths(paths)
     for own, inner in zip(paths, drafted.children, strict=True):
         lineage = [*above, *rivals.distinguishing_words(own)]
-        name = names.first_free(table_name(lineage))
+        name = names.first_free(names.style.table(lineage))
         children = named_tables(inner, lineage, names)
-        row = Row((inner.path,), columns=named_columns(inner.columns), tables=children)
+        row = Row(
+            (inner.path,),
+            columns=named_columns(inner.columns, names.style),
+            tables=children,
+        )
         tables.append(TableSpec(row, name=name))
     return tuple(tables)
 
@@ -160,13 +165,15 @@ def table_of(seen: JsonSample, shape: JsonShape, claims: Claims = ()) -> JsonTab
     return _contents(shape, claims, is_row=True)
 
 
-def draft_json(seen: JsonSample) -> Descriptor:
+def draft_json(seen: JsonSample, style: NameStyle) -> Descriptor:
     """A descriptor for the samples. A single root that only holds records gets no table."""
-    drafted, names = table_of(seen, seen.records), DistinctNames()
+    drafted, names = table_of(seen, seen.records), DistinctNames(style)
     is_single = seen.is_one_document
     if is_single and not drafted.columns:
-        return Descriptor(named_tables(drafted, [], names), unmapped="error")
+        return Descriptor(
+            named_tables(drafted, [], names), unmapped="error", names=style.word
+        )
     name = names.first_free("root" if is_single else "records")
     tables = named_tables(drafted, [], names)
-    row = Row(columns=named_columns(drafted.columns), tables=tables)
-    return Descriptor((TableSpec(row, name=name),), unmapped="error")
+    row = Row(columns=named_columns(drafted.columns, style), tables=tables)
+    return Descriptor((TableSpec(row, name=name),), unmapped="error", names=style.word)

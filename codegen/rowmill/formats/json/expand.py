@@ -18,13 +18,13 @@ def expand_json(
     written: Descriptor, seen: JsonSample | None, checks_paths: bool, report: Report
 ) -> Descriptor:
     tables, names = with_all_names(written, report)
-    expander = _JsonExpander(seen, checks_paths, names, report)
+    expander = JsonExpander(seen, checks_paths, names, report)
     start = expander.follow(seen.records if seen else None, written.node, written.place)
     return replace(written, tables=tuple(expander.table(t, start) for t in tables))
 
 
 @dataclass
-class _JsonExpander:
+class JsonExpander:
     """Checks paths against the samples, and drafts what each empty COLUMNLIST stands for."""
 
     seen: JsonSample | None
@@ -69,7 +69,7 @@ class _JsonExpander:
             claimed = [path for child in row.tables for path in paths_of(child)]
             drafted = table_of(self.seen, shape, claimed)
             more = named_tables(drafted, [table.name or ""], self.names)
-            columns = named_columns(drafted.columns)
+            columns = named_columns(drafted.columns, self.names.style)
             row = replace(row, columns=columns, tables=row.tables + _closed(more))
         elif row.takes_all:
             self.report.error(

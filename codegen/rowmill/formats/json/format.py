@@ -1,17 +1,18 @@
 """JSON as an input format."""
 
-from pathlib import Path
-
+from ...descriptor.files import DescriptorFile
 from ...descriptor.model import Descriptor
 from ...descriptor.reader import read_descriptor
 from ...descriptor.writer import descriptor_text
 from ...diagnostics import Report
 from ...runtime.json.reader import JSON_EXTENSIONS
 from ..base import Format
+from ..picking import read_pick
 from ..widening import widened
-from .descriptor import JSON_ROOT, JSON_SETTINGS, KeyWriter
+from .descriptor import JSON_ROOT, JSON_SETTINGS, KeyReader, KeyWriter
 from .draft import draft_json
 from .expand import expand_json
+from .picking import picked_json
 from .samples import JsonSample, sample_json
 
 
@@ -24,7 +25,7 @@ class JsonFormat(Format[Descriptor, JsonSample]):
     sample = staticmethod(sample_json)
     widened = staticmethod(widened)
 
-    def read(self, path: Path, report: Report) -> Descriptor:
+    def read(self, path: DescriptorFile, report: Report) -> Descriptor:
         return read_descriptor(path, report, JSON_SETTINGS)
 
     def is_open(self, written: Descriptor) -> bool:
@@ -39,4 +40,7 @@ class JsonFormat(Format[Descriptor, JsonSample]):
         if self.written is not None:
             return expand_json(self.written, seen, bool(self.options.samples), report)
         assert seen, "without a descriptor, the data chose this format"
-        return draft_json(seen)
+        if self.options.picks:
+            pick = read_pick(self.options, KeyReader, report)
+            return picked_json(pick, seen, self.style, report)
+        return draft_json(seen, self.style)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from pathlib import Path
 
+from ...descriptor.files import DescriptorFile
 from ...descriptor.reader import DescriptorElement, DescriptorReader
 from ...diagnostics import Report
 from .descriptor import (
@@ -18,7 +18,7 @@ from .settings import ROOT, TEXT_SETTINGS
 from .splitting import TextRules
 
 
-def read_text_descriptor(path: Path, report: Report) -> TextDescriptor:
+def read_text_descriptor(path: DescriptorFile, report: Report) -> TextDescriptor:
     return _TextReader(path, report, TEXT_SETTINGS).text_descriptor()
 
 
