@@ -184,12 +184,15 @@ class AssertionWatcher:
             attribute = TypedAttribute(name, text, node, next(self.positions))
             attribute.values = values
             node.typed_attributes.append(attribute)
-            node.value.set(name, text)
+            cast(Node, node.value).set(name, text)
 
         for raw, text in written.items():
             if name := element.attribute_name(raw):
                 validator = element.attribute_validator(raw)
-                add(name, text, validator and values_of(validator, text, element.scope))
+                values = (
+                    values_of(validator, text, element.scope) if validator else None
+                )
+                add(name, text, values)
         for name in element.implied_attributes:
             if name not in node.value.attrib:
                 use = element.structure.attributes[name]

@@ -152,8 +152,8 @@ class BlockKeys:
             if not each.validator:
                 raise first_miss(elements)
             absent = everywhere
-            if column := columns.get(each.raw):
-                places, absent = everywhere, ()
+            if each.raw:
+                column, places, absent = columns[each.raw], everywhere, ()
                 if None in column:
                     places = [n for n in everywhere if column[n] is not None]
                     absent = [n for n in everywhere if column[n] is None]

@@ -200,7 +200,7 @@ class KeyWatcher:
 
     def close_scopes(self, scopes: list[KeyScope], depth: int) -> None:
         """Resolve the element's keyrefs, and hand up the keys that outer ones need."""
-        inherited = self.inherited.pop(depth, None) or {}
+        inherited: Mapping[str, InheritedKeys] = self.inherited.pop(depth, {})
         tables = {name: keys.usable() for name, keys in inherited.items()}
         for scope in scopes:
             if self.referred[scope.name]:
