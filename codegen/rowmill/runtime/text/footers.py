@@ -14,7 +14,7 @@ TOTAL = (
 )
 
 
-class TailRow(NamedTuple):
+class TailRecord(NamedTuple):
     cells: Sequence[str]
     follows_blank: bool
 
@@ -35,7 +35,7 @@ def is_total(cells: Sequence[str]) -> bool:
     return bool(amounts and re.fullmatch(TOTAL, label) and all(map(is_amount, amounts)))
 
 
-def begins_footer(row: TailRow, above: Sequence[TailRow], width: int) -> bool:
+def begins_footer(row: TailRecord, above: Sequence[TailRecord], width: int) -> bool:
     """Whether it has a sign of a footer that the rows above it lack."""
     cells = row.cells
     if is_total(cells):
@@ -52,7 +52,7 @@ def begins_footer(row: TailRow, above: Sequence[TailRow], width: int) -> bool:
     return is_remark and all(len(other.cells) >= width for other in above)
 
 
-def footer_start(rows: Sequence[TailRow], width: int) -> int:
+def footer_start(rows: Sequence[TailRecord], width: int) -> int:
     """Which of an input's last rows begins its footer; their number, if none does."""
     first = len(rows)
     while first > max(1, len(rows) - MOST_FOOTER_ROWS):

@@ -14,7 +14,7 @@ from .columns import FieldSet
 from .cuts import Cut, RecordRule
 from .delimiters import TextFault
 from .fields import ByPlace
-from .footers import TailRow, footer_start, tail_start
+from .footers import TailRecord, footer_start, tail_start
 from .titles import MOST_TITLES, is_header, may_be_title
 
 
@@ -195,14 +195,14 @@ class RecordFilter:
     def before_footer(self, records: Records, cut: Cut, tail: int) -> Records:
         assert self.section.header
         starts = list(islice(records.starts, len(records.texts)))
-        first, rows = bisect_left(starts, tail), list[TailRow]()
+        first, rows = bisect_left(starts, tail), list[TailRecord]()
         numbers = {start: number for number, start in enumerate(cut.starts)}
         for at in range(first, len(starts)):
             values = self.section.header.find([records.texts[at]], ()).values
             follows_blank = (
                 bool(rows) and numbers[starts[at]] > numbers[starts[at - 1]] + 1
             )
-            rows.append(TailRow([cell.strip() for cell in values], follows_blank))
+            rows.append(TailRecord([cell.strip() for cell in values], follows_blank))
         end = first + footer_start(rows, len(self.header))
         if footer := records.texts[end:]:
             self.left_out["footer"] = list(footer)
