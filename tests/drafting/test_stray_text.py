@@ -1,5 +1,6 @@
 """Drafts that survive stray text, lone inner records and several roots."""
 
+import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
 
@@ -72,6 +73,19 @@ def test_a_load_finds_stray_text_after_what_it_samples(tmp_path):
     assert CliRunner().invoke(main, arguments).exit_code == 0
     lines = (tmp_path / "out/item.csv").read_text().splitlines()
     assert (lines[0], lines[-1]) == ("item,title,n,ID", "',Post 29999,29999,30000")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_append_keeps_one_column_for_an_elements_text(tmp_path, order):
+    plain = "<r><x><at>here</at></x><x><at>there</at></x></r>"
+    either = "<r><x><at><zip>10</zip></at></x><x><at>unknown</at></x></r>"
+    out = tmp_path / "out"
+    for document in [plain, either][::order]:
+        data = saved(tmp_path, "a.xml", document)
+        arguments = ["load", str(data), "-o", str(out), "--if-exists", "append"]
+        assert CliRunner().invoke(main, arguments).exit_code == 0
+    stored = pq.read_table(out / "x.parquet").to_pydict()
+    assert {"here", "there", "unknown"} <= set(stored["at"]) and 10 in stored["at_zip"]
 
 
 def test_own_text_is_refused_inside_what_is_taken_whole(tmp_path):

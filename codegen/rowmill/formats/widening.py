@@ -170,8 +170,11 @@ class _Widening:
             for stored in (each for tree in trees for each in tree.columns):
                 if stored.type in ("xml", "json") or stored.map_key:
                     return stored
-                is_here = column and depth == len(path) and stored.meta == column.meta
-                if column and is_here and _agree(stored.attribute, column.attribute):
+                if not column or depth < len(path):
+                    continue
+                # An element's text has one column, with or without META="text".
+                metas = {stored.meta or "text", column.meta or "text"}
+                if len(metas) == 1 and _agree(stored.attribute, column.attribute):
                     return stored
         return None
 
@@ -205,12 +208,8 @@ class _Widening:
         for column in table.row.columns:
             paths = [self.unrolled(_joined(row, node)) for node in column.node]
             holder, rest = self.holder(paths[0])
-            says_more = column.meta in (
-                None,
-                "text",
-                "type",
-                "present" if rest else None,
-            )
+            is_value = column.meta in (None, "text", "type")
+            says_more = is_value or (column.meta == "present" and rest)
             taking = [*filter(None, (self.column_taking(p, column) for p in paths))]
             self.redrafted |= {id(stored): column for stored in taking}
             if taking or not says_more:

@@ -43,6 +43,9 @@ def _delimiter(text: str) -> str:
             raise BadSetting(f"{word} is no special delimiter", near)
     if text in ("\\t", "\\n", "\\r\\n"):
         raise BadSetting("a backslash escapes nothing here", "write {TAB} or {EOL}")
+    if spelled_out := re.search(r"(?i)[<{](?:(end of line)|empty line)[>}]", text):
+        hint = f"write {EOL if spelled_out[1] else EMPTYLINE}"
+        raise BadSetting(f"{spelled_out[0]} is no special delimiter", hint)
     return text
 
 
