@@ -118,7 +118,9 @@ def test_init_and_load_leave_out_the_business_header():
     )
     draft = run("init", "--sample", "in.xml", "--envelope", "BizMsg")
     assert 'NODE="log" ENVELOPE="BizMsg"' in draft and "Fr" not in draft
-    assert "2 rows in 1 table" in run(*["load", "in.xml", "--envelope", "BizMsg", "-o", "out"])
+    assert "2 rows in 1 table" in run(
+        *["load", "in.xml", "--envelope", "BizMsg", "-o", "out"]
+    )
     said = run("init", "--sample", "in.xml", "--envelope", "BizMsg/Body", status=1)
     assert "none of the samples has a document in BizMsg/Body" in said
 

@@ -33,6 +33,7 @@ JOB_OPTIONS = {
     "descriptor": "descriptor",
     "samples": "samples",
     "root": "root",
+    "envelope": "envelope",
     "recordUnit": "record_unit",
     "tablePrefix": "table_prefix",
     "dtd": "dtd",
@@ -187,6 +188,8 @@ class RowmillSource(DataSource):
         given: dict[str, Any] = {
             own: options[name] for name, own in JOB_OPTIONS.items() if name in options
         }
+        if given.get("schema", "").startswith('["'):  # a JSON list of versions
+            given["schema"] = json.loads(given["schema"])
         if "dtd" in given:  # tasks have another working folder
             given["dtd"] = os.path.abspath(given["dtd"])
         return CompileOptions(**given, strict=self.flag("strict", "false"))
