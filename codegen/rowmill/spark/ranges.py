@@ -129,6 +129,7 @@ class RangeReader(XmlReader):
             self.holder[ELEMENT].is_collecting
             or self.counts_children()
             or any(place[ELEMENT].actions.unit for place in places)
+            or any(place[ELEMENT].state.own_text for place in places)
             or (isinstance(rules, WaitingRules) and opened & rules.late.keys())
         ):
             raise Unsplittable
