@@ -52,7 +52,8 @@ def keyed_document(rng):
 
     def tag(name, *children):
         given = "".join(f' {n}="{value()}"' for n in "nm" if rng.random() >= absent)
-        return "\n".join([f"<{name}{given}>", *children, f"</{name}>"])
+        lines = [f"<{name}{given}>", *children, f"</{name}>"]
+        return "\n".join(lines) if children else f"<{name}{given}/>"
 
     def several(most, make):
         return [make() for _ in range(rng.randint(0, most))]
