@@ -10,7 +10,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from os import PathLike, fspath
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from .diagnostics import CompileError, Diagnostic
 from .runtime.errors import DestinationError, ParseError, WriteError
@@ -32,6 +32,7 @@ __all__ = [
     "ParseError",
     "Reject",
     "WriteError",
+    "cells",
     "compile",
     "load",
     "read_table",
@@ -87,6 +88,16 @@ def compile(
         strict=strict,
     )
     return Parser(Compiler(options))
+
+
+def cells(values: Iterable[Any], names: Iterable[Any] | None = None) -> Source:
+    """A source of the documents in a list, a Series or an Arrow array, as text or bytes.
+
+    A null is no document. `names` has the name of each, for META="file" and for errors.
+    """
+    from .loading.cells import CellsInMemory
+
+    return cast("Source", CellsInMemory(values, names))
 
 
 def read_table(

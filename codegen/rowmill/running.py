@@ -20,6 +20,10 @@ def run_load(
     progress: Progress | None = None,
 ) -> Summary:
     """If it raises, nothing was stored."""
+    if options.cells is not None:
+        from .loading.cells import stored_cells
+
+        source = stored_cells(source, options.cells, options.cell_name, options.query)
     if options.spark:
         from .spark.command import load_on_spark as load
     else:

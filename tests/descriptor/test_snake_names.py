@@ -76,3 +76,13 @@ def test_an_append_names_new_columns_in_the_stored_style():
     orders = parquet.read_table("out/sales_order.parquet").to_pydict()
     assert orders["due_date"] == [None, None, None, "soon"]
     assert orders["_id"] == [1, 2, 3, 4]
+
+
+def test_the_fields_of_text_keep_their_own_names_as_sources():
+    Path("a.csv").write_text("Order ID,unitPrice,Unit Price\n1,2,3\n4,5,6\n")
+    run("init", "--sample", "a.csv", "--names", "snake", "-o", "d.xml")
+    parser = rowmill.compile(descriptor="d.xml")
+    assert columns_of(parser) == {
+        "records": ("order_id", "unit_price", "unit_price_2", "_id")
+    }
+    assert parser.read("a.csv")["records"][0] == (1, 2, 3, 1)

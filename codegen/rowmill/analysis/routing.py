@@ -127,6 +127,7 @@ class StateSet:
                 yield from (*state.text, *state.own_text)
                 yield from (*state.markup, *state.other_attributes)
                 yield from (*state.constants, *state.name, *state.type_name)
+                yield from state.namespace
             return
         for state in self.states:
             if part.kind == "text":

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ..destinations import OUTPUT_FORMATS, shown
-from ..loading.options import CHOICES, LoadOptions
+from ..loading.options import CHOICES, COMPRESSIONS, LoadOptions
+from .cell_options import with_cell_options
 from .options import with_compile_options
 from .output import show_diagnostics
 
@@ -36,6 +37,7 @@ def settle_libraries() -> None:
 @click.command()
 @inputs_argument
 @with_compile_options()
+@with_cell_options
 @click.option(
     "-o",
     "--output",
@@ -46,6 +48,11 @@ def settle_libraries() -> None:
 @click.option("--format", type=click.Choice(OUTPUT_FORMATS), help="Default: parquet.")
 @click.option(
     "--nested", is_flag=True, help="Store child tables as lists in their parents' rows."
+)
+@click.option(
+    "--compression",
+    type=click.Choice(COMPRESSIONS),
+    help="Of Parquet. Default: snappy, or in an append that of the stored file.",
 )
 @click.option(
     "--if-exists",

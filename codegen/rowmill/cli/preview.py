@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from .cell_options import documents_of, with_cell_options
 from .load import inputs_argument
 from .options import with_compile_options
 from .output import show_diagnostics
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
 @click.command()
 @inputs_argument
 @with_compile_options()
+@with_cell_options
 @click.option(
     "-n",
     "--rows",
@@ -26,12 +28,14 @@ if TYPE_CHECKING:
     show_default=True,
     help="Of each table.",
 )
-def preview(job: CompileOptions, inputs: tuple[str, ...], count: int) -> None:
+def preview(
+    job: CompileOptions, inputs: tuple[str, ...], count: int, **cells: str | None
+) -> None:
     """Show the first rows of each table."""
     from ..compiler.compiler import Compiler
     from ..loading.preview import first_rows
     from .preview_rows import show_rows
 
-    found = first_rows(Compiler(job), inputs, count)
+    found = first_rows(Compiler(job), documents_of(inputs, **cells), count)
     show_diagnostics(found.diagnostics)
     show_rows(found)

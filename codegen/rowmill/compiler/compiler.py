@@ -184,7 +184,7 @@ class Compiler:
         self.followed = None
         for text in () if self.options.picks else self.stored_descriptors:
             stored, drafted = format.read_text(text), descriptor
-            if (names := getattr(stored, "names", None)) != self.options.names:
+            if (names := stored.names) != self.options.names:
                 drafted, _ = self._run_passes(format.with_names(names), seen)
             if wider := format.widened(stored, drafted):
                 self.followed = text

@@ -44,8 +44,8 @@ def run_passes(
         elif not is_drafted:
             report.warn("draft-only", f"with a descriptor, {message}")
 
-    if isinstance(format, TextFormat) and (options.picks or options.names):
-        message = "--row, --column and --names are for XML and JSON, and this is text"
+    if isinstance(format, TextFormat) and options.picks:
+        message = "--row and --column are for XML and JSON, and this is text"
         hint = "draft a descriptor with rowmill init, and edit that"
         report.give_up("contradiction", message, hint=hint)
 

@@ -50,10 +50,10 @@ class Target:
 
 @dataclass(frozen=True)
 class Equals:
-    """The predicate `[target='value']`."""
+    """The predicate `[target='value']`, or with no value, `[@a]`: any value will do."""
 
     target: Target
-    value: str
+    value: str | None
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ Node = tuple[Path, ...]  # the value of a NODE attribute: paths that are alterna
 HERE: Node = ((),)  # NODE="."
 
 Names = Literal["snake"]
-Meta = Literal["file", "position", "element", "type", "present", "text"]
+Meta = Literal["file", "position", "element", "namespace", "type", "present", "text"]
 
 
 @dataclass(frozen=True)

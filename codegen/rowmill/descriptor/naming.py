@@ -20,6 +20,7 @@ _WORD_START = re.compile("(?<=[as0])(?=A)|(?<=A)(?=Aa|As[as])")
 _SECOND_CHOICE = {
     "position": "row_position",
     "element": "element_name",
+    "namespace": "element_namespace",
     "type": "xsi_type",
 }
 

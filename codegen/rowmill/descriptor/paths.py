@@ -31,7 +31,7 @@ class PathReader:
 
     dots = r"(\.\.?)"  # as a step
     position = "[0-9]{1,18}"  # as a predicate
-    predicate_hint = "a predicate is [2], [@code='a'] or [a/b='c']"
+    predicate_hint = "a predicate is [2], [@code], [@code='a'] or [a/b='c']"
 
     def __init__(self, text: str, namespaces: Mapping[str, str]) -> None:
         self._rest = text.strip()
@@ -134,6 +134,8 @@ class PathReader:
         if number := self._take(self.position):
             return position(number[0])
         target = self._target()
+        if target.attribute and target.attribute.local != "*" and self._rest[:1] == "]":
+            return Equals(target, None)
         if not self._take("="):
             raise self._expected("=")
         if not (quoted := self._take("'[^']*'|\"[^\"]*\"")):
@@ -176,6 +178,8 @@ class PathWriter:
     def _predicate(self, predicate: int | Equals) -> str:
         if isinstance(predicate, int):
             return f"[{predicate}]"
+        if predicate.value is None:
+            return f"[{self.target(predicate.target)}]"
         quote = '"' if "'" in predicate.value else "'"
         return f"[{self.target(predicate.target)}={quote}{predicate.value}{quote}]"
 

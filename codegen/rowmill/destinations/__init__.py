@@ -53,6 +53,7 @@ def open_destination(
     format: str | None = None,
     if_exists: IfExists = "fail",
     formulas: Formulas = "mark",
+    compression: str | None = None,
 ) -> Destination:
     """A folder with a file a table, one file, or a database's URL."""
     format, is_folder = kind_of(target, format)
@@ -68,9 +69,9 @@ def open_destination(
     single = os.path.join(target, f"tables.{format}") if is_folder else target
     match format:
         case "parquet" if if_exists == "append":
-            return parquet_append.ParquetAppend(target, not is_folder)
+            return parquet_append.ParquetAppend(target, not is_folder, compression)
         case "parquet":
-            return files(parquet.ParquetFile)
+            return files(parquet.parquet_file_class(compression))
         case "csv":
             return files(
                 text.CsvFile if formulas == "mark" else text.CsvFileWithFormulas

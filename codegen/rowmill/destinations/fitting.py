@@ -16,6 +16,7 @@ WIDENED = "widened to exact text"
 _WIDENED_METADATA = {b"rowmill": WIDENED.encode()}
 WITH_ZEROS = {b"rowmill": b"written with its zeros"}
 _OPEN_DIGITS = {b"rowmill": b"digits chosen to suit the values"}
+_COMMENT = b"comment"
 _MAY_WIDEN = ("integer", "decimal", "double", "date", "time")
 _WHAT_TO_DO = "give the column a TYPE or ZONE that matches, or change the stored one"
 
@@ -44,13 +45,29 @@ def with_items(data_type: pa.DataType, item: pa.DataType) -> pa.DataType:
     return item
 
 
+def marks_of(field: pa.Field) -> dict[bytes, bytes]:
+    """Its metadata, without its comment."""
+    return {k: v for k, v in (field.metadata or {}).items() if k != _COMMENT}
+
+
+def with_comments(table: Table, schema: pa.Schema) -> pa.Schema:
+    """The schema with each column's comment in its metadata, as Parquet keeps it."""
+
+    def commented(field: pa.Field) -> pa.Field:
+        if comment := table.comments.get(field.name):
+            return field.with_metadata(marks_of(field) | {_COMMENT: comment.encode()})
+        return field
+
+    return pa.schema(map(commented, schema))
+
+
 def widened(field: pa.Field) -> pa.Field:
     text = with_items(field.type, pa.string())
     return field.with_type(text).with_metadata(_WIDENED_METADATA)
 
 
 def is_widened(field: pa.Field) -> bool:
-    return bool(field.metadata == _WIDENED_METADATA)
+    return bool(marks_of(field) == _WIDENED_METADATA)
 
 
 def with_open_digits(field: pa.Field) -> pa.Field:
@@ -59,12 +76,12 @@ def with_open_digits(field: pa.Field) -> pa.Field:
 
 def has_open_digits(field: pa.Field) -> bool:
     """Whether a decimal's precision comes from its values, so that others may need more."""
-    return field.metadata in (_OPEN_DIGITS, WITH_ZEROS)
+    return marks_of(field) in (_OPEN_DIGITS, WITH_ZEROS)
 
 
 def with_its_zeros(values: pa.Array, field: pa.Field) -> pa.Array:
     """For a store that keeps a decimal as it is spelled: an inferred 1.10 as that text."""
-    return decimals_with_zeros(values) if field.metadata == WITH_ZEROS else values
+    return decimals_with_zeros(values) if marks_of(field) == WITH_ZEROS else values
 
 
 def marked_schema(table: Table, schema: pa.Schema) -> pa.Schema:

@@ -89,8 +89,12 @@ def module_body(
     write_plan: WritePlan | None,
     form: Form,
     records: Sequence[RowType] = (),
+    has_comments: bool = False,
 ) -> str:
-    """All that is particular to a parser, without its imports."""
+    """All that is particular to a parser, without its imports.
+
+    With `has_comments`, TABLES repeats the row types' documentation, for a load to store.
+    """
     rows = row_types(plan.tables)
     types = [*rows, *records]
     taken = [*homes(), *vars(builtins), *OWN_NAMES.split(), *(t.name for t in types)]
@@ -102,6 +106,7 @@ def module_body(
         plan=plan,
         rows=rows,
         records=records,
+        has_comments=has_comments,
         hidden_types=sorted({name for each in types for name in each.hidden_types}),
         states=states,
         is_json=isinstance(plan.splitting, JsonSplitting),
@@ -118,7 +123,8 @@ def render(template: str, **values: object) -> str:
 
 def bare_source(plan: Plan) -> str:
     """The source that `compile` and `load` run: it imports rowmill's own runtime."""
-    return with_imports(module_body(plan, None, Form(INSTALLED)), plan.rules)
+    body = module_body(plan, None, Form(INSTALLED), has_comments=True)
+    return with_imports(body, plan.rules)
 
 
 def rules_source(rules: Rules) -> str:

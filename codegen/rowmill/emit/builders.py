@@ -212,7 +212,9 @@ class BuilderEmitter:
         """The function that tests one step's predicates."""
         if (key := (raw_table, step.tests)) not in self.filters:
             rows = self.variable(raw_table)
-            texts = (str(t.n) if isinstance(t, Nth) else t.text for t in step.tests)
+            texts = (
+                str(t.n) if isinstance(t, Nth) else t.text or "" for t in step.tests
+            )
             wish = snake_case(f"is {raw_table} {' '.join(texts):.30}")
             name = self.filters[key] = self.names.new(wish)
             body, summary = list(self.filter_body(step, rows)), f"Which are {step.path}"
@@ -232,6 +234,8 @@ class BuilderEmitter:
             self.counted_links[test.parent] = None
             return call("is_nth", rows, test.n, slot_of(test.parent).field, among=among)
         items, field = self.items(test.source, rows), slot_of(test.source.field).field
+        if test.text is None:
+            return call("has_attribute", items, field, among=among)
         conversion = self.conversion(test.conversion)
         return call("has_text", items, field, test.text, *conversion, among=among)
 

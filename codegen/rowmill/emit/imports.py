@@ -27,7 +27,7 @@ RUNTIME_NAMES = {
     "rows.chunks": "Opening",
     "rows.columns": "FirstOf map_of only required required_list",
     "rows.keys": "with_unique_key",
-    "rows.predicates": "has_text is_nth where",
+    "rows.predicates": "has_attribute has_text is_nth where",
     "rows.raw": "RawRows",
     "rows.records": "RecordReader",
     "rows.routed_tables": "Entry NamedTables RoutedTable entry_paths",
@@ -44,7 +44,8 @@ RUNTIME_NAMES = {
     "text.program": "TextProgram",
     "writing.given_records": "Writable recognized",
     "writing.writer": "DocumentWriter Output WriteOptions",
-    "xml.captures": "Markup OtherAttributes element_name element_position element_type",
+    "xml.captures": "Markup OtherAttributes element_name element_namespace"
+    " element_position element_type",
     "xml.envelopes": "EnvelopeRules",
     "xml.lean": "LeanOptions LeanProgram",
     "xml.states": "Attributes Refused Skipped State StateMachine Text",

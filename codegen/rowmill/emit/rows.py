@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from textwrap import wrap
 
 from ..plan.mapping import ColumnMapping
 from ..plan.model import ColumnPlan, TablePlan
@@ -31,6 +32,7 @@ class RowField:
     name: str
     annotation: str
     note: str
+    comment: tuple[str, ...] = ()  # the lines of its docstring
 
     @property
     def hides_method(self) -> bool:
@@ -78,7 +80,9 @@ def row_type(name: str, table: TablePlan) -> RowType:
     def field(name: str, column: ColumnPlan) -> RowField:
         paths = column.source.split(" | ")
         note = " | ".join(path.removeprefix(f"{table.source}/") for path in paths)
-        return RowField(name, annotation(column, hidden), note)
+        return RowField(
+            name, annotation(column, hidden), note, tuple(wrap(column.comment, 78))
+        )
 
     fields = tuple(map(field, names, table.columns))
     return RowType(name, table, fields, hidden - {"Literal"})

@@ -193,6 +193,9 @@ def start_of(state: StateActions) -> Iterator[str]:
         (slot_of(f), Code(literal(text)), "") for f, text in state.constants.items()
     ]
     values += [(slot_of(f), Code("element_name(raw)"), "") for f in state.name]
+    values += [
+        (slot_of(f), Code("element_namespace(raw)"), "") for f in state.namespace
+    ]
     type_name = Code("element_type(raw)")
     values += [
         (slot_of(f), type_name, f"{type_name} is not None") for f in state.type_name

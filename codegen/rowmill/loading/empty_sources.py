@@ -3,7 +3,7 @@
 from ..compiler.compiler import Compiler
 from ..runtime.inputs.files import NoInput
 from ..runtime.inputs.plain import OneSource
-from ..runtime.inputs.sources import Selection, inputs
+from ..runtime.inputs.sources import Selection, inputs, is_column
 
 
 def drop_empty_sources(selection: Selection, compiler: Compiler) -> list[str]:
@@ -14,7 +14,7 @@ def drop_empty_sources(selection: Selection, compiler: Compiler) -> list[str]:
         alone = Selection([item])
         alone.is_output = selection.is_output
         try:
-            if isinstance(item, str):
+            if isinstance(item, str) or is_column(item):
                 any(inputs(alone, compiler.extensions))
             kept.append(item)
         except NoInput:

@@ -20,13 +20,20 @@ from ..runtime.outputs.formulas import Formulas
 
 ENGINES = ("auto", "machine", "patterns", "scanner")
 NESTING_FORMATS = ("parquet", "jsonl", "duckdb")
+COMPRESSIONS = ("snappy", "zstd", "gzip", "brotli", "lz4", "none")
 CHOICES = {
     "if_exists": get_args(IfExists),
     "formulas": get_args(Formulas),
     "engine": ENGINES,
 }
 # Each of these options makes sense only with the other one.
-NEEDS = {"reject_files": "rejects", "max_rejects": "rejects", "split_bytes": "spark"}
+NEEDS = {
+    "reject_files": "rejects",
+    "max_rejects": "rejects",
+    "split_bytes": "spark",
+    "cell_name": "cells",
+    "query": "cells",
+}
 
 
 class OptionError(ValueError):
@@ -52,6 +59,10 @@ class LoadOptions:
     reject_files: bool = False
     max_rejects: int | str | None = None  # a count, or a share such as "5%"
     summary: str | None = None
+    compression: str | None = None  # of Parquet
+    cells: str | None = None  # the column that holds the documents
+    cell_name: str | None = None
+    query: str | None = None
     threads: int | None = None
     engine: str = "auto"
     spark: str | None = None
@@ -87,6 +98,15 @@ class LoadOptions:
             if (value := getattr(self, name)) not in choices:
                 known = ", ".join(choices)
                 raise OptionError(f"{flag(name)} is one of {known}; not {value!r}")
+        if self.compression not in (None, *COMPRESSIONS):
+            known = ", ".join(COMPRESSIONS)
+            raise OptionError(
+                f"--compression is one of {known}; not {self.compression!r}"
+            )
+        if self.compression and kind_of(self.output, self.format)[0] != "parquet":
+            raise OptionError("--compression is only for Parquet")
+        if self.cells is not None and self.spark:
+            raise OptionError("--cells does not go with --spark")
         for name, needed in NEEDS.items():
             value = getattr(self, name)
             if value is not None and value is not False and not getattr(self, needed):

@@ -21,6 +21,7 @@ from ..runtime.errors import DestinationError, ParseError
 from ..runtime.inputs.plain import Source
 from ..runtime.inputs.rereading import rereadable
 from ..runtime.inputs.sources import inputs
+from .cells import files_with_cells
 from .digests import DigestSet, InputDigest, InputFilter
 from .empty_sources import drop_empty_sources
 from .load import Load, LoadInputs
@@ -146,7 +147,8 @@ class RecordedLoad:
         )
         if has_input:
             self.count_records(summary)
-            refuse_to_overwrite(self.options, summary.loaded, summary.tables)
+            files = [*summary.loaded, *files_with_cells(self.load.inputs.source.items)]
+            refuse_to_overwrite(self.options, files, summary.tables)
             self.destination.record(self.pending_load(summary, loaded))
         return summary
 

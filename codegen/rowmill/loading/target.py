@@ -20,7 +20,11 @@ JOURNAL_SUFFIXES = ("-journal", "-wal", "-shm", ".wal")
 
 def destination_for(options: LoadOptions) -> Destination:
     return open_destination(
-        options.output, options.format, options.if_exists, options.formulas
+        options.output,
+        options.format,
+        options.if_exists,
+        options.formulas,
+        options.compression,
     )
 
 

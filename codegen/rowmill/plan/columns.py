@@ -7,6 +7,7 @@ from ..runtime.conversion import value_types
 from ..runtime.conversion.values import Conversion
 from ..runtime.names import local_name
 from ..schema.model import SimpleType, types_of
+from .comments import comment_of
 from .conversions import common_type, conversion_of, type_label
 from .guarantees import Guarantees
 from .mapping import FILE, ColumnMapping, ValueSource
@@ -20,6 +21,7 @@ BOOLEAN = SimpleType("xs:boolean", "boolean")
 METAS: dict[str, tuple[CaptureKind, SimpleType]] = {
     "position": ("position", INTEGER),
     "element": ("name", SimpleType()),
+    "namespace": ("namespace", SimpleType()),
     "type": ("type_name", SimpleType()),
     "text": ("own_text", SimpleType()),
     "present": ("present", BOOLEAN),
@@ -93,7 +95,8 @@ class ColumnPlanner:
             mapping = mapping._replace(shape="list")
         paths = " | ".join(dict.fromkeys(map(source_of, found)))
         planned = column_plan(column, mapping, paths, self.has_no_nulls(found, mapping))
-        return replace(planned, literals=self.guarantees.literals(found, conversion))
+        literals = self.guarantees.literals(found, conversion)
+        return replace(planned, literals=literals, comment=comment_of(found[0]))
 
     def has_no_nulls(self, values: list[ResolvedValue], mapping: ColumnMapping) -> bool:
         """Of a list or a map: whether none of its items can be null."""

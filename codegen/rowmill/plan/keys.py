@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
-from ..descriptor.naming import AS_WRITTEN, NameStyle
+from ..descriptor.naming import NameStyle
 from ..diagnostics import Place, Report, suggest
 from .mapping import Join, Serial
 from .model import ColumnPlan
@@ -33,7 +33,7 @@ def unique_columns(columns: Sequence[ColumnPlan], key: str | None) -> tuple[str,
 
 
 def keyed(
-    columns: list[ColumnPlan], key: str | None, style: NameStyle = AS_WRITTEN
+    columns: list[ColumnPlan], key: str | None, style: NameStyle
 ) -> tuple[list[ColumnPlan], str]:
     """Return the columns, and the one that children join to.
 

@@ -19,10 +19,10 @@ class Nth(NamedTuple):
 
 
 class Equal(NamedTuple):
-    """The predicate `[path='text']`."""
+    """The predicate `[path='text']`, or with no text, `[@a]`."""
 
     source: "ValueSource"
-    text: str
+    text: str | None
     conversion: Conversion = Conversion()
 
 

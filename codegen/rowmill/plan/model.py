@@ -25,6 +25,7 @@ class ColumnPlan:
     is_nullable: bool = True
     has_null_items: bool = True  # if its mapping makes a list or a map
     literals: tuple[str, ...] = ()  # every text that it can have, if those are known
+    comment: str = ""  # from the schema's documentation
 
     @property
     def name(self) -> str:
@@ -102,6 +103,10 @@ class TablePlan:
             for m in mappings
             if getattr(m, "is_required", False) or m.name in self.unique
         )
+
+    @property
+    def comments(self) -> dict[str, str]:
+        return {c.name: c.comment for c in self.columns if c.comment}
 
     @property
     def joins(self) -> dict[str, str]:

@@ -20,6 +20,7 @@ CaptureKind = Literal[
     "markup",
     "present",
     "name",
+    "namespace",
     "type_name",
     "position",
     "attributes",

@@ -33,6 +33,7 @@ class StateActions(NamedTuple):
     markup: Fields = ()
     constants: Mapping[str, str] = {}
     name: Fields = ()
+    namespace: Fields = ()
     type_name: Fields = ()
     position: Fields = ()
     children: Mapping[str, str] = {}

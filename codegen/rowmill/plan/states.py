@@ -249,6 +249,7 @@ class StateBuilder:
             markup=markup,
             constants=dict.fromkeys([*key.fields("present"), *guards], "true"),
             name=key.fields("name"),
+            namespace=key.fields("namespace"),
             type_name=key.fields("type_name"),
             position=key.fields("position"),
             children=self.children(key, type_, path, covered, is_closed),

@@ -163,9 +163,10 @@ def types_in(version: int, path: ResolvedPath, what: object) -> list[SimpleType]
     return anything if types else []
 
 
-def may_equal(version: int, value: ResolvedValue, text: str) -> bool:
+def may_equal(version: int, value: ResolvedValue, text: str | None) -> bool:
     return any(
-        not simple.facets.enumeration
+        text is None
+        or not simple.facets.enumeration
         or simple.kind != "string"
         or text in (normalized(e, simple.whitespace) for e in simple.facets.enumeration)
         for path in value.paths

@@ -19,6 +19,7 @@ class Table(NamedTuple):
     # Decimals only by inference, whose zeros at the end are part of the input's text.
     with_zeros: tuple[str, ...] = ()
     required: tuple[str, ...] = ()  # the columns in which a null is an error
+    comments: Mapping[str, str] = {}  # by column, for a load to store
     unique: tuple[str, ...] = ()  # a KEY of several columns; `key` is then generated
     deletes: str | None = None  # the table whose KEY is in the columns `deleted_key`
     deleted_key: tuple[str, ...] = ()

@@ -40,7 +40,14 @@ def load_on_spark(
         session(options.spark or "") as spark,
     ):
         load = SparkLoad(
-            compiler, folder, reading, progress, Cluster(spark), size, options.nested
+            compiler,
+            folder,
+            reading,
+            progress,
+            Cluster(spark),
+            size,
+            options.nested,
+            options.compression,
         )
         summary = load.run(source)
     summary.notices += folder.notices

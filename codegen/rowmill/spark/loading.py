@@ -40,6 +40,7 @@ class SparkLoad:
     cluster: Cluster
     split_bytes: int = SPLIT_BYTES
     nested: bool = False
+    compression: str | None = None
 
     def run(self, source: Source) -> Summary:
         with rereadable(source) as rereadable_source:
@@ -59,7 +60,11 @@ class SparkLoad:
         checks_paths = self.compiler.options.has_unchecked_paths
         options = self.options._replace(dtd=dtd)  # tasks have another working folder
         settings = TaskSettings(
-            bare_source(plan), options, checks_paths=checks_paths, nested=self.nested
+            bare_source(plan),
+            options,
+            checks_paths=checks_paths,
+            nested=self.nested,
+            compression=self.compression,
         )
         tables = tables_of(settings.program, self.nested)
         self.folder.expect(list(tables.tables))

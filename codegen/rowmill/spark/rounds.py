@@ -42,19 +42,20 @@ def run_task(settings: TaskSettings, scratch: str, split: InputSplit) -> TaskRes
     try:
         for attempt in attempts(Widened):
             with attempt:
-                output = write(reader, os.path.join(scratch, os.urandom(8).hex()))
+                folder = os.path.join(scratch, os.urandom(8).hex())
+                output = write(reader, folder, settings.compression)
     except (ParseError, DestinationError, BadCut, Unsplittable) as error:
         return error
     return output
 
 
-def write(reader: SplitReader, folder: str) -> TaskOutput:
+def write(reader: SplitReader, folder: str, compression: str | None) -> TaskOutput:
     if not os.path.isdir(scratch := os.path.dirname(folder)):
         raise DestinationError(
             f"an executor cannot see {scratch}: write to a folder that all of them share"
         )
     summary, converter = Summary(()), reader.converter
-    with open_destination(folder) as destination:
+    with open_destination(folder, compression=compression) as destination:
         for table, rows, _ in reader.batches():
             destination.write(table, rows)
             summary.tables[table.name] = table._replace(row=tuple)  # to be pickled

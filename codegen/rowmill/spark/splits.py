@@ -48,6 +48,7 @@ class TaskSettings:
     type_indexes: Mapping[ColumnKey, int] = field(default_factory=dict)
     checks_paths: bool = False  # whether to look for columns that no data fills
     nested: bool = False
+    compression: str | None = None
 
     @property
     def program(self) -> Program:

@@ -114,7 +114,10 @@ class OutputTree:
         for step in test.target.path:
             node = self.at(node, (step,), node.place)
             node.is_forced = True
-        self.fill(node, test.target.attribute, fixed=test.value)
+        if test.value is None:
+            self.fill(node, test.target.attribute, is_required=True)
+        else:
+            self.fill(node, test.target.attribute, fixed=test.value)
 
     def fill(
         self, node: OutputNode, attribute: Name | None, *columns: str, **changes: Any

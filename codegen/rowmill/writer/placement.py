@@ -203,7 +203,14 @@ class Placement:
             is_required=(column.required or name in placed.plan.unique)
             and column.default is None,
         )
-        if column.meta in ("file", "position"):
+        if column.meta == "namespace":
+            self.refuse(
+                'META="namespace" is only read: an element is written in the namespace'
+                " that the schema or its path gives it",
+                column.place,
+                "remove the COLUMN from the descriptor for writing",
+            )
+        if column.meta in ("file", "position", "namespace"):
             is_here = column.node == HERE and placed.row is placed.anchor
             is_own = column.meta == "position" and is_here and host is placed
             host.position = name if is_own else host.position

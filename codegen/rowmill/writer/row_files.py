@@ -271,10 +271,10 @@ def arrow_batches(
 
 
 def named_values(field: pa.Field, values: pa.Array) -> list[Any]:
-    from ..destinations.fitting import WITH_ZEROS
+    from ..destinations.fitting import WITH_ZEROS, marks_of
 
     name = field.name
-    if field.metadata == WITH_ZEROS:  # they were in the input's text
+    if marks_of(field) == WITH_ZEROS:  # they were in the input's text
         return list(values.to_pylist())
     try:
         return python_values(values)

@@ -35,6 +35,9 @@ class Dialect:
     def spell(self, data_type: pa.DataType) -> str:
         return self.types[data_type]
 
+    def string(self, text: str) -> str:
+        return "'" + text.replace("'", "''") + "'"
+
     def storable(self, field: pa.Field) -> pa.Field:
         """Exact text, where the database has no type for the values."""
         item = item_type(field.type)
@@ -151,6 +154,12 @@ class PostgreSQL(Dialect):
     adds_keys_last = True  # which is several times faster
     most_columns = 1600
     longest_row = 8160
+
+    def string(self, text: str) -> str:
+        """Only after an E does a backslash mean the same under every server setting."""
+        if "\\" not in text:
+            return super().string(text)
+        return "E" + super().string(text.replace("\\", "\\\\"))
 
     def type_name(self, field: pa.Field) -> str:
         name = self.spell(field.type)

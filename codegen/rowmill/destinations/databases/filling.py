@@ -90,7 +90,9 @@ class TableFiller:
         refusal = another_type(table.name, column.name, column.type, kind)
         if (stored := self.dialect.read_as(column.type, own)) is None:
             raise refusal
-        if column.comment == WIDENED and widened(stored).type == stored.type:
+        if (column.comment or "").endswith(WIDENED) and widened(
+            stored
+        ).type == stored.type:
             stored = widened(stored)
         stored = self.database.widen(table, name, stored, source)
         if stored.type == own.type:

@@ -132,8 +132,12 @@ class Statements:
         return text + key + _reference(table, name)
 
     def _comment(self, table: SqlTable, name: str) -> Iterator[str]:
-        if self.dialect.has_comments and is_widened(table.fields[name]):
-            yield f"COMMENT ON COLUMN {table.path}.{table.column(name)} IS '{WIDENED}'"
+        """The schema's documentation, and last the mark that an append looks for."""
+        mark = WIDENED if is_widened(table.fields[name]) else ""
+        comment = "\n".join(filter(None, [table.table.comments.get(name), mark]))
+        if self.dialect.has_comments and comment:
+            text = self.dialect.string(comment)
+            yield f"COMMENT ON COLUMN {table.path}.{table.column(name)} IS {text}"
 
 
 def _reference(table: SqlTable, name: str) -> str:

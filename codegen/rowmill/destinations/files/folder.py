@@ -12,7 +12,7 @@ import pyarrow as pa
 from ...runtime.errors import DestinationError, namesake_tables
 from ...runtime.outputs.folders import IfExists, TableFileNames, writing_to
 from ...runtime.tables import Table
-from ..fitting import marked_schema
+from ..fitting import marked_schema, with_comments
 from ..history import HistoryEntry, PendingLoad, placed_as, remembered_loads
 from ..locks import locked_folder
 from .history import FolderTables, RecordedFolder, SingleParquetTable
@@ -164,7 +164,7 @@ class FolderDestination:
     def write(self, table: Table, batch: pa.RecordBatch) -> None:
         waiting = self._tables.get(table.name)
         if waiting is None:
-            schema = marked_schema(table, batch.schema)
+            schema = with_comments(table, marked_schema(table, batch.schema))
             file = self._file_class(self._path_of(table.name), schema)
             waiting = self._tables[table.name] = _WaitingRows(table, file, schema)
         elif not batch.schema.equals(waiting.schema):

@@ -29,6 +29,7 @@ class ParquetFile:
 
     extension: ClassVar[str] = ".parquet"
     chunk_bytes: ClassVar[int] = 16 << 20
+    compression: ClassVar[str] = "snappy"
 
     def __init__(self, path: str, schema: pa.Schema) -> None:
         self._sink = _Sink(path)
@@ -39,7 +40,7 @@ class ParquetFile:
         self._writer = self._writer or pq.ParquetWriter(
             self._sink,
             self._schema,
-            compression="snappy",
+            compression=self.compression,
             use_dictionary=len(rows) < _SAMPLE_ROWS or _repetitive_columns(rows),
         )
         if len(rows):
@@ -51,6 +52,20 @@ class ParquetFile:
 
     def __del__(self) -> None:
         self._sink.path = ""  # pyarrow would finish even a file that was abandoned
+
+
+def parquet_file_class(compression: str | None) -> type[ParquetFile]:
+    """The class of files with that codec, or with the usual one."""
+    codec = compression or ParquetFile.compression
+    return type("CompressedParquetFile", (ParquetFile,), {"compression": codec})
+
+
+def compression_of(file: pq.ParquetFile) -> str | None:
+    """The codec of its first column, if it has rows and Arrow can write that."""
+    if not file.num_row_groups:
+        return None
+    codec = file.metadata.row_group(0).column(0).compression.lower()
+    return {"uncompressed": "none", "lzo": None, "unknown": None}.get(codec, codec)
 
 
 def _repetitive_columns(rows: pa.Table) -> list[str]:

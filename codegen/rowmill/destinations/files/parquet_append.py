@@ -11,6 +11,7 @@ import pyarrow.parquet as pq
 
 from ...runtime.errors import DestinationError
 from ...runtime.outputs.folders import writing_to
+from ...runtime.tables import Table
 from ..fitting import (
     FittedRows,
     another_key,
@@ -19,6 +20,7 @@ from ..fitting import (
     marked_schema,
     may_become,
     recast,
+    with_comments,
 )
 from ..history import HistoryEntry, placed_as
 from ..locks import locked_folder
@@ -26,13 +28,14 @@ from ..spool import SpooledDestination, SpooledTable
 from ..widening import holds, wide_enough
 from .folder import TableFiles
 from .history import RecordedFolder
-from .parquet import ParquetFile
+from .parquet import ParquetFile, compression_of, parquet_file_class
 
 
 class ParquetAppend(SpooledDestination):
-    def __init__(self, target: str, single_file: bool) -> None:
+    def __init__(self, target: str, single_file: bool, compression: str | None) -> None:
         super().__init__()
         self._target = target
+        self._compression = compression
         self._files = TableFiles(target, ParquetFile.extension, single_file)
 
     def history(self) -> list[HistoryEntry]:
@@ -61,13 +64,20 @@ class ParquetAppend(SpooledDestination):
             for name, source in tables.items():
                 schema = marked_schema(source.table, source.schema)
                 fit = FittedRows(source, schema, last_keys)
-                write = partial(_write, staged.path_for(files[name]), metadata)
+                write = partial(
+                    _write, staged.path_for(files[name]), source.table, metadata
+                )
                 with writing_to(self._target):
                     if os.path.isfile(paths[name]):
                         with _opened(paths[name], source.table.key) as old:
-                            write(*_extended(paths[name], old, fit))
+                            codec = self._compression or compression_of(old)
+                            write(codec, *_extended(paths[name], old, fit))
                     else:
-                        write(schema, fit.batches(ParquetFile.chunk_bytes))
+                        write(
+                            self._compression,
+                            schema,
+                            fit.batches(ParquetFile.chunk_bytes),
+                        )
 
 
 @contextmanager
@@ -145,12 +155,15 @@ def _old_then_new(old: pq.ParquetFile, fit: FittedRows) -> Iterator[pa.RecordBat
 
 def _write(
     path: str,
+    table: Table,
     metadata: dict[bytes, bytes],
+    compression: str | None,
     schema: pa.Schema,
     batches: Iterable[pa.RecordBatch],
 ) -> None:
     """Many small appends still make large row groups."""
-    file, group, size = ParquetFile(path, schema), [], 0
+    schema = with_comments(table, schema)
+    file, group, size = parquet_file_class(compression)(path, schema), [], 0
     for batch in batches:
         group.append(_with_every_column(batch, schema))
         size += batch.nbytes

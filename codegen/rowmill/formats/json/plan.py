@@ -76,7 +76,7 @@ def with_root_records(
 
 def checked_column(column: ColumnSpec, report: Report) -> ColumnSpec:
     """Refuse what only XML has. A single json column takes an array whole."""
-    if column.meta in ("type", "text"):
+    if column.meta in ("namespace", "type", "text"):
         message = f'META="{column.meta}" is for XML alone'
         report.error("bad-value", message, column.place, "use element or position")
 

@@ -107,6 +107,7 @@ class TextDescriptor:
     tables: tuple[TextTable, ...]
     encoding: str = "utf-8"
     unmapped: str = "skip"
+    names: str | None = None
 
 
 def choices_in(spelled: str) -> tuple[FieldKey, ...]:

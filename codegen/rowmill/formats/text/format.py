@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from ...descriptor.naming import DistinctNames, NameStyle, style_of
 from ...descriptor.paths import BadSetting
 from ...diagnostics import Diagnostic, Report, listed
 from ...drafting.samples import read_samples
@@ -111,8 +112,13 @@ class TextFormat(Format[TextDescriptor, TextSample]):
                     "needs-samples", message, table.place, "give --sample FILE"
                 )
         is_partial = bool(seen and not seen.complete)
+        style = style_of(written.names) if self.written else self.style
         tables = tuple(
-            surveys[t].expanded(is_partial) if t in surveys else t
+            (
+                in_style(surveys[t].expanded(is_partial), style, not self.written)
+                if t in surveys
+                else t
+            )
             for t in written.tables
         )
         if not self.written:
@@ -124,7 +130,20 @@ class TextFormat(Format[TextDescriptor, TextSample]):
             report.add(Diagnostic("note", "numbered-dates", message, hint=hint))
         takes_all = all(table.takes_all for table in written.tables)
         unmapped = "error" if takes_all else written.unmapped
-        return TextDescriptor(tables, self.encoding, unmapped)
+        return TextDescriptor(tables, self.encoding, unmapped, style.word)
+
+
+def in_style(table: TextTable, style: NameStyle, is_drafted: bool) -> TextTable:
+    """A table whose columns were named after their fields, with those names respelled."""
+    if not style.word:
+        return table
+    names = DistinctNames()
+    columns = tuple(
+        replace(column, name=names.first_free(style.column([column.name or ""])))
+        for column in map(table.with_default_source, table.columns)
+    )
+    name = style.table([table.name]) if is_drafted and table.name else table.name
+    return replace(table, name=name, columns=columns)
 
 
 def for_any_input(table: TextTable) -> TextTable:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ...descriptor.naming import DistinctNames, column_name, table_name
+from ...descriptor.naming import DistinctNames, NameStyle, style_of
 from ...diagnostics import Report
 from ...plan.columns import column_plan
 from ...plan.conversions import conversion_of
@@ -48,12 +48,14 @@ def make_text_plan(descriptor: TextDescriptor, report: Report, prefix: str) -> P
     return Plan(tables, splitting, FlushPlan(), report.diagnostics)
 
 
-def named_columns(table: TextTable, report: Report) -> Iterator[tuple[str, TextColumn]]:
+def named_columns(
+    table: TextTable, style: NameStyle, report: Report
+) -> Iterator[tuple[str, TextColumn]]:
     names = DistinctNames()
     for position, column in enumerate(map(table.with_default_source, table.columns), 1):
         choices = choices_in(column.field or column.tag or "")
         own = str(choices[0].key) if choices else column.meta
-        name = column.name or column_name([own or f"column_{position}"])
+        name = column.name or style.column([own or f"column_{position}"])
         yield names.take_or_report(name, "column", column.place, report), column
 
 
@@ -94,6 +96,7 @@ class TextPlanner:
     def __init__(self, descriptor: TextDescriptor, report: Report, prefix: str) -> None:
         self.report = report
         self.prefix = prefix
+        self.style = style_of(descriptor.names)
         self.refuses_unmapped = descriptor.unmapped != "skip"
         self.counts_unmapped = descriptor.unmapped == "warn"
         self.keeps_returns = tells_line_ends_apart(descriptor.tables)
@@ -109,7 +112,7 @@ class TextPlanner:
         if table.name is None:
             above = [parent.name.removeprefix(self.prefix)] if parent else []
             own = table.boundary.tag or "records"
-            return self.prefix + self.names.first_free(table_name([*above, own]))
+            return self.prefix + self.names.first_free(self.style.table([*above, own]))
         self.names.take_or_report(table.name, "table", table.place, self.report)
         return self.prefix + table.name
 
@@ -121,7 +124,7 @@ class TextPlanner:
         # By the repr of a finder, its columns within the record and those outside it.
         inner: Groups = {}
         outer: Groups = {}
-        for own, column in named_columns(table, self.report):
+        for own, column in named_columns(table, self.style, self.report):
             source = ColumnSource(own, FILE)
             if not column.meta:
                 finder, choices = finder_of(column, rules)
@@ -132,11 +135,11 @@ class TextPlanner:
 
         self.check_key(table, columns)
         unique = unique_columns(columns, table.key)
-        columns, key = keyed(columns, table.key)
+        columns, key = keyed(columns, table.key, self.style)
         entry, link = TableEntry(is_record=True), ""
         if parent:
             type_ = next((c.type for c in parent.columns if c.name == parent.key), "")
-            join = free_name("PARENT_ID", columns)
+            join = free_name(self.style.parent_key, columns)
             columns.append(join_column(join, parent.name, type_, is_nullable=False))
             link = f"{raw_table}.in_{parent.raw_table}"
             entry = TableEntry(ParentLink(link), parent.name)

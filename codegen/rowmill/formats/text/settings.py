@@ -8,6 +8,7 @@ from ...descriptor.paths import BadSetting
 from ...descriptor.settings import (
     FLAG,
     NAME,
+    NAMES,
     REGEX,
     UNMAPPED,
     VALUE_SETTINGS,
@@ -105,6 +106,7 @@ _DELIMITER = plain(_delimiter)
 TEXT_SETTINGS: DescriptorSettings = {
     ROOT: {
         "ENCODING": plain(encoding_named),
+        "NAMES": NAMES,
         "UNMAPPED": UNMAPPED,
     },
     "TABLELIST": {},

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, Protocol, TypeAlias
 
 from ..errors import ParseError
-from .streams import ChunkStream, Input, read_error
+from .streams import ChunkStream, Input, in_memory, read_error
 
 
 class OpenFile(Protocol):
@@ -34,7 +34,7 @@ def source_items(source: object) -> Iterator[Any]:
         yield bytes(source)
     elif isinstance(source, (str, os.PathLike)):
         yield os.fsdecode(source)
-    elif hasattr(source, "read"):
+    elif hasattr(source, "read") or hasattr(source, "documents"):
         yield source
     elif isinstance(source, Iterable):
         for item in source:
@@ -45,7 +45,7 @@ def source_items(source: object) -> Iterator[Any]:
 
 
 def opened(item: Any) -> Iterator[Input]:
-    """Yields the item's one input, and then closes it if it is a path's."""
+    """Yields the item's inputs, and then closes a path's file."""
     if isinstance(item, bytes):
         yield Input("<bytes>", io.BytesIO(item), len(item))
     elif isinstance(item, str):
@@ -55,6 +55,8 @@ def opened(item: Any) -> Iterator[Input]:
             raise read_error(item, error) from error
         with file:
             yield Input(item, file, file.size)
+    elif hasattr(item, "documents"):  # from `rowmill.cells`
+        yield from (in_memory(*document) for document in item.documents())
     else:
         name = getattr(item, "name", None)
         is_named = name and isinstance(name, str)

@@ -11,7 +11,7 @@ from typing import IO, Any
 
 from ..outputs.folders import writing_to
 from .plain import OneSource, Source, source_items
-from .sources import Selection, source_name
+from .sources import Selection, is_column, source_name
 from .streams import ChunkStream
 
 
@@ -58,7 +58,7 @@ class Rereadable:
                 item = sys.stdin.buffer
             elif isinstance(item, str) and is_pipe(item):
                 item = cleanup.enter_context(open(item, "rb"))  # noqa: SIM115
-            is_stream = not isinstance(item, str | bytes)
+            is_stream = not (isinstance(item, str | bytes) or is_column(item))
             items.append(Rewindable(item, name, cleanup) if is_stream else item)
         self.items = Selection(items)
 

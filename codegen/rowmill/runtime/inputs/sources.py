@@ -62,10 +62,10 @@ def inputs(
                     yield input
         if selection and not found:
             selection.passed_over = list(passed_over.values())
-        if found + finder.left_out == met_before:
+        if found + finder.left_out == met_before and not is_column(item):
             others = list(passed_over.values())[passed_before:]
             raise _no_inputs(source_name(item), extensions, others)
-    if item is not None and not found:
+    if finder.left_out and not found:
         reason = "has no input but what this run itself writes"
         raise NoInput(source_name(item), 0, "", reason)
     if selection:
@@ -118,7 +118,14 @@ def _file_size(file: str) -> int | None:
     return status.st_size if stat.S_ISREG(status.st_mode) else None
 
 
-def source_name(item: object) -> str:
+def is_column(item: object) -> bool:
+    """Whether it is a column of documents, as from `rowmill.cells`. It may have none."""
+    return hasattr(item, "documents")
+
+
+def source_name(item: Any) -> str:
+    if is_column(item):
+        return str(item.name)
     if isinstance(item, str):
         return "<stdin>" if item == "-" else item
     return next(opened(item)).name

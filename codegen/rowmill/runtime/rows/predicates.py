@@ -1,4 +1,4 @@
-"""The predicates of a path's steps: `[2]` and `[@code='a']`.
+"""The predicates of a path's steps: `[2]`, `[@code]` and `[@code='a']`.
 
 A module has a function for each step with predicates. It is given all the held rows of the
 step's raw table, and returns a mask of those that pass.
@@ -48,7 +48,18 @@ def has_text(
     """`[path='text']`: the owners of an item with that text. `among` passed earlier tests."""
     vectors = items.batch.vectors
     texts, _ = vectors.convert(items.field(field).texts, conversion, ())
-    owners = vectors.keep(items.owners, vectors.equal(texts, text))
+    return _owners_of(items, vectors.equal(texts, text), among)
+
+
+def has_attribute(items: Items, field: str, among: Index | None = None) -> Index:
+    """`[@a]`: the owners of an item that has the attribute."""
+    is_there = items.batch.vectors.present(items.field(field).texts)
+    return _owners_of(items, is_there, among)
+
+
+def _owners_of(items: Items, passes: Index, among: Index | None) -> Index:
+    vectors = items.batch.vectors
+    owners = vectors.keep(items.owners, passes)
     mask = vectors.inverse(owners, len(items.owner.index))
     return mask if among is None else vectors.keep(mask, among)
 

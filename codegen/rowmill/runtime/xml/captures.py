@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from ..names import XSI_ATTRIBUTES, local_name
+from ..names import XSI_ATTRIBUTES, local_name, namespace_of
 from ..rows.raw import RawRows
 from .canonical import escaped_text, instruction, open_wrapper, start_tag
 from .elements import ResolvedElement
@@ -75,6 +75,11 @@ class OtherAttributes(NamedTuple):
 def element_name(raw: RawRows) -> str:
     """META="element"."""
     return local_name(raw.place[ELEMENT].name)
+
+
+def element_namespace(raw: RawRows) -> str:
+    """META="namespace"."""
+    return namespace_of(raw.place[ELEMENT].name)
 
 
 def element_type(raw: RawRows) -> str | None:

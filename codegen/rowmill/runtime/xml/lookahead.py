@@ -24,7 +24,8 @@ UTF8_START = re.compile(
 )
 # Through the start tag of a root that has an end tag, in a document that needs no decoding.
 MEMBER_START = re.compile(
-    PLAIN_DECLARATION % b"(?i:utf-8)"
+    b"(?:\xef\xbb\xbf)?"
+    + PLAIN_DECLARATION % b"(?i:utf-8)"
     + rb"(?P<body>[ \t\r\n]*+<(?P<root>%b)%b(?<!/)>)" % (TAG_NAME_BYTES, TAG_INSIDE)
 )
 SPECIAL_ATTRIBUTE = re.compile(
