@@ -92,7 +92,8 @@ class DocumentWriter(NamedTuple):
 
     def records(self, given: GivenRecords, out: Output) -> None:
         if given.may_be_flat and self.takes_as_flat(given):
-            return self.flat(column_batches(*given.by_table.values()), out)
+            (rows,) = given.by_table.values()
+            return self.flat(column_batches(rows), out)
         writer = self.for_tables()
         batches = RecordFlattener(given, writer.write_plan).batches()
         writer.joined(batches, out, from_load=False)
