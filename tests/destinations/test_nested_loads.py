@@ -8,8 +8,8 @@ import pytest
 
 import rowmill
 from cases import compiled, table
+from nested_cases import KITS, XSD, log, order, orders
 from rowmill.api import TableNotNested, WidenedColumn
-from shop import KITS, XSD, log, order, orders
 
 SOURCE = log(order(1, 5, 6), '<order number="2"><tax rate="7"/></order>')
 LINES = [{"sku": f"s{n}", "quantity": n, "made": None} for n in (5, 6)]

@@ -7,7 +7,7 @@ import pytest
 
 import rowmill
 from cases import compiled, descriptor, table
-from shop import PARTS, XSD, log, order, orders, ref
+from nested_cases import PARTS, XSD, log, order, orders, ref
 
 
 def quantities(records):

@@ -8,8 +8,8 @@ from lxml import etree
 
 import rowmill
 from cases import compiled, descriptor, element, saved, schema, table
+from nested_cases import LINES, PARTS, XSD, orders, ref
 from rowmill.cli import main
-from shop import LINES, PARTS, XSD, orders, ref
 
 
 def written(writer, rows, **options):
@@ -61,6 +61,24 @@ def test_a_bad_record_is_named_and_nothing_is_written(tmp_path, record, message)
             [{"lines": []}, record], tmp_path / "out.xml"
         )
     assert not (tmp_path / "out.xml").exists()
+
+
+def test_tables_are_no_record_where_a_column_has_a_tables_name(tmp_path):
+    parser = compiled(tmp_path, XSD, orders(table("Note", 'NODE="line"', 'NODE="sku"')))
+    source = b"<log><order><note>n</note><line><sku>a</sku></line></order></log>"
+    assert written(parser.write, parser.read(source)) == source.decode()
+    assert written(parser.write, parser.records(source)) == source.decode()
+
+
+def test_a_record_unit_is_written_inside_its_ancestors():
+    source = (
+        b'<shop s="a"><clerk n="1"/><clerk n="2"/><order n="3"/><order n="4"/></shop>'
+    )
+    parser = rowmill.compile(samples=source, record_unit="order")
+    assert list(parser.records(source, "order")) == [(3, "a"), (4, "a")]
+    assert written(parser.write, parser.records(source, "shop")) == source.decode()
+    with pytest.raises(rowmill.WriteError, match="inside those of shop"):
+        written(parser.write, {"order": parser.records(source, "order")})
 
 
 def test_a_record_that_holds_itself_is_refused(tmp_path, monkeypatch):

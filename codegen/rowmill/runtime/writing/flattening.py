@@ -31,6 +31,12 @@ class RecordFlattener:
 
     def batches(self) -> Iterator[tuple[str, SparseBatch]]:
         """Each batch with its table, parents first. Records may nest deeper than calls can."""
+        for name in sorted(self.form.joined & self.by_table.keys()):
+            parents = ", ".join(self.form.nestings[name].table.joins.values())
+            reason = (
+                f"its records are written inside those of {parents}: give only these"
+            )
+            raise WriteError(reason, name)
         tables = reversed(list(self.by_table.items()))
         stack = [UnreadRecords(name, zip(repeat(None), own)) for name, own in tables]
         while stack:

@@ -71,8 +71,8 @@ def is_one_record(given: Any, form: NestedForm, table: str) -> bool:
     """Whether this is a record of the table, and no collection of rows."""
     if not isinstance(given, Mapping):
         return hasattr(given, "_fields") and is_record(given, form, table)
-    own = {*form.nestings[table].columns, *form.fields[table]} - form.builders.keys()
-    if not folded_names(own).isdisjoint(folded_names(given)):
+    own = folded_names([*form.nestings[table].columns, *form.fields[table]])
+    if not own.isdisjoint(folded_names(given.keys() - form.builders.keys())):
         return True
     if table in given:  # a column may be named like its table
         return not isinstance(given[table], Iterable) or isinstance(given[table], str)

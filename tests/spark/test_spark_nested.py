@@ -1,0 +1,52 @@
+"""Nested tables on Spark. All but the last test run their tasks in this process."""
+
+import pytest
+
+import rowmill.spark
+from cases import saved
+from rowmill.api import Parser
+from rowmill.compiler.compiler import Compiler
+from rowmill.spark.folder import PartsFolder
+from rowmill.spark.loading import SparkLoad
+from spark_cases import KEYED, UNDER_A_ROOT, XSD, NoProgress, job_in, log, stored
+
+
+class InOrder:
+    def spread(self, task, splits):
+        self.tasks = len(splits)
+        return list(map(task, splits))
+
+    def repeated_key(self, parts, column):
+        return None
+
+
+def nested_rows(job, paths):
+    tables = Parser(Compiler(job)).to_arrow(paths, nested=True)
+    return {name: rows.to_pylist() for name, rows in tables.items()}
+
+
+@pytest.mark.parametrize("load, is_cut", [(KEYED, True), (UNDER_A_ROOT, False)])
+def test_a_file_is_cut_only_between_outermost_rows(tmp_path, load, is_cut):
+    job, cluster = job_in(tmp_path, XSD, load), InOrder()
+    paths = [str(saved(tmp_path, "a.xml", log()))]
+    with PartsFolder(str(tmp_path / "out"), "fail") as folder:
+        parts = Compiler(job), folder, job.read_options, NoProgress(), cluster
+        SparkLoad(*parts, split_bytes=4000, nested=True).run(paths)
+    assert stored(tmp_path / "out") == nested_rows(job, paths)
+    assert (cluster.tasks > 1) == is_cut
+
+
+@pytest.mark.slow
+def test_the_data_source(tmp_path):
+    from rowmill.spark.cluster import session
+
+    job, path = job_in(tmp_path, XSD, KEYED), str(saved(tmp_path, "a.xml", log()))
+    options = {
+        "schema": str(tmp_path / "schema.xsd"),
+        "descriptor": str(job.descriptor),
+    }
+    with session("local[1]") as spark:
+        rowmill.spark.register(spark)
+        reader = spark.read.format("rowmill").options(**options, nested="true")
+        rows = [row.asDict(recursive=True) for row in reader.load(path).collect()]
+    assert rows == nested_rows(job, [path])["orders"]
