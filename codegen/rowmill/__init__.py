@@ -56,6 +56,7 @@ def compile(
     schema_dirs: Iterable[str | PathLike[str]] = (),
     dtd: str | PathLike[str] | None = None,
     limits: Limits = Limits(),  # noqa: B008
+    repair: bool = False,
 ) -> Parser:
     """Compile a parser in memory, or raise CompileError with every problem.
 
@@ -63,7 +64,8 @@ def compile(
     Without `descriptor` one is drafted; without `schema` it is inferred from `samples`.
     Several schemas are versions of one input.
     With `strict` it refuses what the XSD refuses.
-    `dtd` and `limits` are used for the samples, and are the parser's defaults.
+    `dtd`, `limits`, `encoding` and `repair` are used for the samples, and are the parser's
+    defaults.
     """
     from .api import Parser
     from .compiler.compiler import Compiler
@@ -86,6 +88,7 @@ def compile(
         dtd=dtd,
         limits=limits,
         strict=strict,
+        repair=repair,
     )
     return Parser(Compiler(options))
 

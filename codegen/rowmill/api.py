@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 __all__ = ["FilesPassedOver", "Parser", "TableNotNested", "WidenedColumn"]
 
 # The compile options that do not shape a parser, so that each load may give its own.
-READING = {"dtd", "limits", "predicates"}
+READING = {"dtd", "limits", "predicates", "encoding", "repair"}
 
 
 class WidenedColumn(UserWarning):
@@ -68,7 +68,12 @@ class Parser:
         self._source = build.source
         self.TABLES = self.program.tables
         self.diagnostics = build.diagnostics
-        self.defaults = ReadOptions(dtd=defaults.dtd, limits=defaults.limits)
+        self.defaults = ReadOptions(
+            dtd=defaults.dtd,
+            limits=defaults.limits,
+            encoding=defaults.read_options.encoding,
+            repair=defaults.repair,
+        )
         self.engine_bytes: dict[str, int] = {}  # by engine, in the last `to_arrow`
 
     def rows(

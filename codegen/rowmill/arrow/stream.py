@@ -15,6 +15,7 @@ from ..runtime.full_program import MeasuredSplitter, Program, with_notices
 from ..runtime.inputs.plain import Source
 from ..runtime.inputs.sources import inputs
 from ..runtime.inputs.streams import Input
+from ..runtime.mends import report_mends
 from ..runtime.options import Options
 from ..runtime.rows.builders import TableBatch
 from ..runtime.rows.run import BatchPolicy
@@ -137,7 +138,8 @@ class ArrowStream:
                 source, self.program.extensions, progress, GZIP
             )
             splitter = self.splitter(cleanup)
-            if self.scanning:
+            # A file that is scanned ahead must reach the reader byte for byte.
+            if self.scanning and not (self.options.repair or self.options.encoding):
                 documents = self.scanning.scanned_ahead(documents)
             documents = self.program.joined(documents, self.options, 1 << 19)
             yield from self.batches_from(splitter, documents)
@@ -168,5 +170,6 @@ class ArrowStream:
                 break  # past that, it reads on to find all that must widen at once
         if is_widened:
             raise Widened
+        report_mends(splitter, self.options.notices)
         self.shares = splitter.shares.copy()
         self.shares["machine"] = splitter.consumed - self.shares.total()

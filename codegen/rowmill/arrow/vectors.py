@@ -129,6 +129,18 @@ class ArrowVectors(Vectors):
             return each_text_once(texts)
         return pa.array(texts, pa.string())
 
+    def rewritten(
+        self, texts: ArrowValues, part: str, rewrite: Callable[[str], str]
+    ) -> ArrowValues:
+        if is_deferred(texts):
+            return super().rewritten(texts, part, rewrite)
+        has_part = pc.match_substring(texts, part).fill_null(False)
+        if not has_part.true_count:
+            return texts
+        distinct = texts.filter(has_part).dictionary_encode()
+        new = pa.array(map(rewrite, distinct.dictionary.to_pylist()), texts.type)
+        return pc.replace_with_mask(texts, has_part, new.take(distinct.indices))
+
     def to_list(self, column: ArrowValues | ArrowIndex) -> Sequence[Any]:
         if isinstance(column, range):
             return column

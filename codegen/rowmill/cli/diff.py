@@ -15,7 +15,8 @@ from .output import printable, say
 @click.argument("old", metavar="OLD.xsd")
 @click.argument("new", metavar="NEW.xsd")
 @with_compile_options(
-    without="schema samples root record_unit envelope strict encoding predicates"
+    without="schema samples root record_unit envelope strict encoding repair"
+    " predicates"
 )
 @click.option(
     "--format", type=click.Choice(["text", "json"]), default="text", show_default=True

@@ -16,7 +16,7 @@ from .output import write_files
 @if_exists_option
 @with_compile_options(
     without="schema descriptor samples root record_unit envelope strict table_prefix"
-    " row columns names schema_dirs encoding predicates"
+    " row columns names schema_dirs predicates"
 )
 def infer(
     options: CompileOptions,

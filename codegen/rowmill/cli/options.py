@@ -88,7 +88,10 @@ COMPILE_OPTIONS = {
     "encoding": click.option(
         "--encoding",
         metavar="NAME",
-        help="Of text. Default: the descriptor's, or utf-8.",
+        help="Of the inputs, whatever they or the descriptor declare.",
+    ),
+    "repair": click.option(
+        "--repair", is_flag=True, help="Mend the faults that have only one reading."
     ),
     "predicates": click.option(
         "--predicate",

@@ -34,7 +34,7 @@ def settings_in(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, str]
 
 @click.command()
 @click.argument("source", metavar="INPUT")
-@with_compile_options(without="strict encoding predicates")
+@with_compile_options(without="strict encoding repair predicates")
 @output_option
 @click.option(
     "--query",

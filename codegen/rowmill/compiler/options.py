@@ -4,7 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from ..diagnostics import Report
 from ..formats.options import File, FormatOptions
+from ..runtime.inputs.characters import codec_name
 from ..runtime.options import Limits, Options
 from ..runtime.text.predicates import predicates_from
 
@@ -22,6 +24,7 @@ class CompileOptions(FormatOptions):
     strict: bool = False
     # Each as FILE.py:FUNCTION, or the functions themselves by name.
     predicates: Sequence[str] | Mapping[str, Callable[[str], object]] = ()
+    repair: bool = False
 
     @property
     def has_unchecked_paths(self) -> bool:
@@ -33,4 +36,14 @@ class CompileOptions(FormatOptions):
         """The run-time options for reading samples, and the parser's defaults."""
         given = self.predicates
         predicates = given if isinstance(given, Mapping) else predicates_from(given)
-        return Options(dtd=self.dtd, limits=self.limits, predicates=predicates)
+        try:
+            encoding = self.encoding and codec_name(self.encoding)
+        except ValueError as error:
+            Report().give_up("bad-value", str(error))
+        return Options(
+            dtd=self.dtd,
+            limits=self.limits,
+            predicates=predicates,
+            encoding=encoding,
+            repair=self.repair,
+        )

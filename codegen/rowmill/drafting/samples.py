@@ -10,6 +10,7 @@ from ..runtime.errors import ParseError
 from ..runtime.inputs.streams import Input
 from ..runtime.names import XSI_ATTRIBUTES, XSI_NIL, XSI_TYPE
 from ..runtime.options import Options
+from ..runtime.xml.full_reader import InnermostElement
 from ..runtime.xml.scopes import NamespaceError, Scope, declares_namespace
 from ..runtime.xml_program import xml_reader
 from .spellings import Spellings
@@ -139,6 +140,7 @@ class _Cursor:
         self.written_children: dict[str, _Cursor] = {}
         self.written_attributes: dict[str, SampledAttribute] = {}
         self.last_child: _Cursor | None = None
+        self.line = 0
         self.last_parent = -1  # the parent's count when it last held one
         self.has_attributes = self.is_nil = False
 
@@ -148,7 +150,8 @@ class _Sampler:
 
     def __init__(self, options: Options, tree: SampledTree) -> None:
         self.tree = tree
-        self.reader = xml_reader(options)
+        self.reader = xml_reader(options, has_records=False)
+        self.reader.innermost = lambda: InnermostElement(self.open.scope, self.open.line)
         self.reader.handler, self.limits = self, options.limits
         self.has_ended = False
         self.doctype: object = None  # the last one whose defaults were noted
@@ -236,7 +239,7 @@ class _Sampler:
             parent.last_child = cursor
         else:
             seen.doubles = True
-        cursor.last_child = None
+        cursor.last_child, cursor.line = None, self.reader.line
         self.open = cursor
 
     def resolve(

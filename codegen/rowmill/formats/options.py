@@ -39,7 +39,7 @@ class FormatOptions:
     record_unit: str | None = None
     table_prefix: str = ""
     schema_dirs: tuple[File, ...] = ()
-    encoding: str | None = None  # of text
+    encoding: str | None = None
     envelope: str | None = None  # of a draft
     row: str | None = None  # with `columns`, in place of a descriptor
     columns: tuple[PickedColumn, ...] = ()

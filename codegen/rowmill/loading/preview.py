@@ -15,6 +15,7 @@ from ..runtime.inputs.plain import Source
 from ..runtime.inputs.rereading import rereadable
 from ..runtime.inputs.sources import inputs, passed_over_notices
 from ..runtime.inputs.streams import Input
+from ..runtime.mends import report_mends
 from ..runtime.options import Options
 from ..runtime.rows.run import BatchPolicy
 from ..runtime.rows.vectors import Vectors
@@ -96,6 +97,7 @@ def first_rows(compiler: Compiler, source: Source, count: int) -> Preview:
             if splitter.consumed > START and table.row is last.row:
                 is_whole = False
                 break
+        report_mends(splitter, notices.append)
         text = None
         if isinstance(descriptor, TextDescriptor):
             documents = inputs(again.from_start(), extensions)

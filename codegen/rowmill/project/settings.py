@@ -128,6 +128,7 @@ KEYS: Mapping[str, tuple[type, str, Callable[[object, Path], object]]] = {
     "coverage": (ProjectParser, "coverage", flag),
     "dtd": (CompileOptions, "dtd", path),
     "encoding": (CompileOptions, "encoding", text),
+    "repair": (CompileOptions, "repair", flag),
     "predicate": (CompileOptions, "predicates", paths),
     "max-depth": (Limits, "depth", count),
     "max-value-bytes": (Limits, "value", count),

@@ -28,6 +28,12 @@ class ParseError(ValueError):
         return ": ".join(filter(None, (where, "/".join(steps), self.reason)))
 
 
+def reworded(error: ParseError, reason: str) -> ParseError:
+    """The same error, changed to give this reason."""
+    error.reason, error.args = reason, (*error.args[:3], reason)
+    return error
+
+
 class DestinationError(Exception):
     """Rows cannot be stored where they were sent."""
 

@@ -7,8 +7,9 @@ from functools import partial
 from typing import Any, Protocol
 
 from .inputs.plain import Source
-from .inputs.sources import inputs
+from .inputs.sources import explaining_chunks, inputs
 from .inputs.streams import Input
+from .mends import report_mends
 from .options import Options
 from .program import BaseProgram
 from .rows.builders import TableBatch
@@ -68,7 +69,7 @@ class Program(BaseProgram):
         )
         if not isinstance(source, bytes):
             documents = self.joined(documents, options, 1 << 17)
-        return with_notices(run, documents, options)
+        return with_notices(run, source, documents, options)
 
 
 class UnmappedData(UserWarning):
@@ -76,10 +77,12 @@ class UnmappedData(UserWarning):
 
 
 def with_notices(
-    run: Run, documents: Iterable[Input], options: Options
+    run: Run, source: Source, documents: Iterable[Input], options: Options
 ) -> Iterator[TableBatch]:
-    """The run's batches. After the last, each path that no column took is named."""
-    yield from run.batches(documents)
+    """The run's batches. After the last, notices name the mends and the unmapped paths."""
+    with explaining_chunks(source):
+        yield from run.batches(documents)
+    report_mends(run.splitter, options.notices)
     assert isinstance(run.raw, ChunkedRows)
     notify = options.notices or partial(warnings.warn, category=UnmappedData)
     for notice in unmapped_notices(run.raw.unmapped):

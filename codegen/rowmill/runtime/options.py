@@ -28,6 +28,8 @@ class ReadOptions(TypedDict, total=False):
 
     engine: str
     dtd: str | os.PathLike[str] | None
+    encoding: str | None
+    repair: bool
     limits: Limits
     rejects: Callable[[Reject], object] | None
     reject_files: bool
@@ -47,3 +49,5 @@ class Options(NamedTuple):
     block_size: int | None = None  # bytes read at a time; never changes the rows
     predicates: Mapping[str, Callable[[str], object]] = {}  # for text, by PREDICATE
     notices: Callable[[str], object] | None = None  # gets remarks that are no errors
+    encoding: str | None = None  # overrules all but a byte order mark
+    repair: bool = False

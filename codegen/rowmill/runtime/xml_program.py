@@ -20,6 +20,7 @@ from .xml.bundles import bundled
 from .xml.caches import Caches
 from .xml.driver import Driver, LaneChooser
 from .xml.elements import ELEMENT_SIZE
+from .xml.full_reader import FullReader
 from .xml.lanes import Lane
 from .xml.machine import Machine, locate_element
 from .xml.reader import XmlReader
@@ -32,7 +33,8 @@ WORTH_COMPILING = 1 << 17  # bytes of input
 USUAL_OPTIONS = Options(), Options(engine="patterns")
 
 
-def xml_reader(options: Options) -> XmlReader:
+def xml_reader(options: Options, has_records: bool = True) -> FullReader:
+    """A reader for a handler that sets bad records aside, or that knows of no records."""
     dtd = b""
     if options.dtd is not None:
         try:
@@ -40,7 +42,14 @@ def xml_reader(options: Options) -> XmlReader:
                 dtd = file.read()
         except OSError as error:
             raise ParseError(str(options.dtd), 0, "", str(error.strerror)) from None
-    return XmlReader(options.limits, options.block_size, dtd)
+    if not options.repair:
+        return FullReader(options, dtd)
+    from .xml.recovery import RecoveringReader, SkippingReader
+    from .xml.repairing import RepairingReader
+
+    if not options.rejects or options.reject_files:
+        return RepairingReader(options, dtd)
+    return (RecoveringReader if has_records else SkippingReader)(options, dtd)
 
 
 class XmlProgram(Program):
@@ -136,6 +145,9 @@ class XmlProgram(Program):
             machine = RecordMachine(self.document, reader, raw)
         else:
             machine = Machine(self.document, reader, raw)
+        assert isinstance(reader, FullReader)
+        reader.serve(machine, raw)
+        reader.restores_text = self.validates
         choose = self.chooser(new_lane, options.engine)
         return Driver(machine, raw, choose, self.allowance, options.block_size)
 
@@ -157,7 +169,7 @@ class XmlProgram(Program):
     def joined(
         self, documents: Iterable[Input], options: Options, size: int
     ) -> Iterable[Input]:
-        needs_each = options.rejects or options.dtd
+        needs_each = options.rejects or options.dtd or options.encoding
         if needs_each or options.block_size or options.engine == "machine":
             return documents
         return bundled(documents, size)

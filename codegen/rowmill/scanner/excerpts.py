@@ -1,5 +1,7 @@
 """The part of an input in which a fault stands, as documents of their own."""
 
+from codecs import BOM_UTF8
+
 from ..runtime.xml.canonical import start_tag
 from ..runtime.xml.doctype import Doctype
 from ..runtime.xml.driver import Driver
@@ -34,4 +36,5 @@ class Excerpts:
             )
 
     def documents(self) -> list[bytes]:
-        return [head + rest for head, rest in self.kept]
+        """They are in UTF-8, whatever encoding the options name."""
+        return [BOM_UTF8 + head + rest for head, rest in self.kept]

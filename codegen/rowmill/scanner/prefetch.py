@@ -9,6 +9,7 @@ from ..runtime.errors import ParseError
 from ..runtime.inputs.decoding import xml_as_utf8
 from ..runtime.inputs.streams import DamagedStream, Input, in_memory
 from ..runtime.inputs.window import PADDING
+from ..runtime.xml.mending import is_xml_1_1
 from .read_ahead import ReadAhead
 
 # Below this, handing a file to a thread costs more than it saves.
@@ -26,7 +27,8 @@ class PrefetchedInput(Input):
         super().__init__(name, io.BytesIO(data), len(data))
         self.read_ahead, self.scanning = read_ahead, None
         as_read, guess = xml_as_utf8(in_memory(name, data)), read_ahead.guess
-        if guess and as_read.encoding == "utf-8" and as_read.size == len(data):
+        is_as_stored = as_read.encoding == "utf-8" and as_read.size == len(data)
+        if guess and is_as_stored and not is_xml_1_1(data):
             padded = bytearray().join([data, bytes(PADDING)])
             scan = partial(read_ahead.scan_block, guess, padded, len(data), 0)
             self.scanning = read_ahead.pool.submit(scan)

@@ -20,6 +20,7 @@ from ..runtime.inputs.files import FileFinder
 from ..runtime.inputs.sources import source_name
 from ..runtime.inputs.streams import Input
 from ..runtime.names import local_name
+from ..runtime.xml.mending import is_xml_1_1
 from ..runtime.xml.states import State
 from ..runtime.xml_program import XmlProgram
 from .ranges import BadCut, Head, Range, Unsplittable
@@ -91,6 +92,8 @@ def ranges_of(settings: TaskSettings, path: str, split_bytes: int) -> list[Range
     program = settings.program
     if not isinstance(program, XmlProgram) or program.validates or settings.options.dtd:
         return []
+    if settings.options.repair or settings.options.encoding:
+        return []
     if not os.path.isfile(path) or not os.access(path, os.R_OK):
         return []
     with (
@@ -110,7 +113,7 @@ def ranges_of(settings: TaskSettings, path: str, split_bytes: int) -> list[Range
 def open_levels(opening: bytes) -> list[OpenElement]:
     """The elements that are open where the opening ends, from the root down.
 
-    There are none unless it is XML in UTF-8 with no DOCTYPE.
+    There are none unless it is XML 1.0 in UTF-8 with no DOCTYPE.
     """
     unmarked = Input("", io.BytesIO(opening.removeprefix(BOM_UTF8)))
     parser = expat.ParserCreate("utf-8")
@@ -132,6 +135,8 @@ def open_levels(opening: bytes) -> list[OpenElement]:
     parser.StartDoctypeDeclHandler = refuse
     try:
         if xml_as_utf8(unmarked).encoding not in ("utf-8", "ascii"):
+            return []
+        if is_xml_1_1(opening.removeprefix(BOM_UTF8)):
             return []
         parser.Parse(opening)
     except (expat.ExpatError, ParseError, Unsplittable):

@@ -6,6 +6,7 @@ and if nothing in any range adds to the rows that the head leaves open.
 """
 
 import io
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
@@ -20,8 +21,8 @@ from ..runtime.rows.raw import DOCUMENT, PLACES, target_of
 from ..runtime.rows.waiting import WaitingRules
 from ..runtime.xml.actions import Actions, states_after
 from ..runtime.xml.driver import Driver
+from ..runtime.xml.full_reader import FullReader
 from ..runtime.xml.machine import DEPTH, ELEMENT, ancestry
-from ..runtime.xml.reader import XmlReader
 from ..runtime.xml_program import XmlProgram, xml_reader
 
 Stream: TypeAlias = io.BytesIO | io.FileIO
@@ -67,10 +68,16 @@ class Range(NamedTuple):
 
     def relocate(self, error: ParseError) -> ParseError:
         """With the line that it has in the file."""
-        head, line = self.head, error.line
+        line, reason = self.line_in_file(error.line), error.reason
+        if unclosed := re.match(r"(<\S+>, of line )([0-9]+)(.*)", reason):
+            reason = f"{unclosed[1]}{self.line_in_file(int(unclosed[2]))}{unclosed[3]}"
+        return ParseError(error.source, line, error.path, reason, error.remedy)
+
+    def line_in_file(self, line: int) -> int:
+        head = self.head
         if line > count_lines(head.text, 0, len(head.text)):
             line += lines_between(head.path, head.end, self.start) - 1
-        return ParseError(error.source, line, error.path, error.reason, error.remedy)
+        return line
 
 
 class Spliced:
@@ -99,11 +106,11 @@ def lines_between(path: str, start: int, end: int) -> int:
     return lines
 
 
-class RangeReader(XmlReader):
+class RangeReader(FullReader):
     """Raises BadCut or Unsplittable unless the range is as described above."""
 
     def __init__(self, program: XmlProgram, options: Options, range: Range) -> None:
-        super().__init__(options.limits, options.block_size, xml_reader(options).dtd)
+        super().__init__(options, xml_reader(options).dtd)
         self.program = program
         self.head_size = len(range.head.text)
         self.edge = None if range.is_last else self.head_size + range.end - range.start

@@ -42,6 +42,7 @@ JOB_OPTIONS = {
 OPTIONS = (
     *JOB_OPTIONS,
     "strict",
+    "repair",
     "table",
     "nested",
     "splitBytes",
@@ -192,7 +193,11 @@ class RowmillSource(DataSource):
             given["schema"] = json.loads(given["schema"])
         if "dtd" in given:  # tasks have another working folder
             given["dtd"] = os.path.abspath(given["dtd"])
-        return CompileOptions(**given, strict=self.flag("strict", "false"))
+        return CompileOptions(
+            **given,
+            strict=self.flag("strict", "false"),
+            repair=self.flag("repair", "false"),
+        )
 
     def flag(self, name: str, default: str) -> bool:
         return self.option(name, default, "true|false", "true or false") == "true"

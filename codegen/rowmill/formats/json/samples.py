@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from decimal import Decimal
 from itertools import chain
 from typing import Any
 
@@ -22,8 +24,8 @@ MANY_KEYS = 100  # if these are data, there is no need to keep more apart
 MOST_KEYS = 1000  # at one path; with more, they are data
 MOST_PLACES = 200  # in records that are arrays, if each is to be a column
 MOST_LEVELS = 32  # what lies deeper is taken whole
-# Each type holds those before it. Only text holds a number with a huge exponent.
-NUMBER_EXAMPLES = {"integer": "1", "decimal": "1.25", "string": "1e999"}
+# Each type overrules those before it. Only text holds a number with a huge exponent.
+NUMBER_EXAMPLES = {"integer": "1", "decimal": "1.25", "double": "NaN", "string": "1e999"}
 NUMBER_TYPES = tuple(NUMBER_EXAMPLES)
 SCALARS = (str, bytes, bool)  # a number is its text, as bytes
 _INTEGERS = re.compile(rb"[-0-9 ]*")
@@ -36,8 +38,9 @@ _NUMBERED = re.compile(r"\D{0,8}[0-9]{2,}|\D[0-9]")
 class JsonShape:
     """A summary of all the sampled values at one path: their JSON types and their members."""
 
-    def __init__(self, depth: int = 0) -> None:
-        self.depth = depth
+    def __init__(self, depth: int = 0, may_have_nan: bool = False) -> None:
+        self.depth, self.may_have_nan = depth, may_have_nan
+        self.fits_double = True  # it is checked only if there may be a NaN
         self.kinds: Counter[type] = Counter()
         self.empties: set[type] = set()  # the kinds of container that were seen empty
         self.members: dict[JsonKey, JsonShape] = {}
@@ -58,6 +61,9 @@ class JsonShape:
         """A column for its scalars. The type of strings is inferred as in XML."""
         kinds = [kind for kind in SCALARS if self.kinds[kind]]
         column = ColumnSpec(type="string", is_list=False)
+        if self.number == "double" and self.kinds[bytes]:  # there is a NaN or an INF
+            is_exact = kinds == [bytes] and self.fits_double
+            return replace(column, type="double") if is_exact else column
         if kinds == [bool] or (kinds == [bytes] and self.number != "string"):
             type_ = "boolean" if kinds == [bool] else self.number
             return replace(column, type=type_, exact=True)
@@ -79,11 +85,11 @@ class JsonShape:
             if size == MOST_KEYS or (is_due and is_keyed_by_data(self)):
                 self.any, self.members = merged(self.members.values()), {}
             else:
-                self.members[key] = JsonShape(self.depth + 1)
+                self.members[key] = JsonShape(self.depth + 1, self.may_have_nan)
         return self.any or self.members[key]
 
     def item(self) -> JsonShape:
-        self.items = self.items or JsonShape(self.depth + 1)
+        self.items = self.items or JsonShape(self.depth + 1, self.may_have_nan)
         return self.items
 
     def add(self, values: Sequence[Any]) -> None:
@@ -105,8 +111,13 @@ class JsonShape:
                     self.item().add(list(chain.from_iterable(own)))
 
     def add_numbers(self, numerals: bytes) -> None:
+        if self.may_have_nan and self.fits_double:
+            long = (each for each in numerals.decode().split() if len(each) > 15)
+            self.fits_double = all(map(is_exact_double, long))
         if not _INTEGERS.fullmatch(numerals) and self.number != "string":
-            self.number = "string" if _HUGE_EXPONENT.search(numerals) else "decimal"
+            is_double = self.number == "double" or b"N" in numerals  # NaN or INF
+            number = "double" if is_double else "decimal"
+            self.number = "string" if _HUGE_EXPONENT.search(numerals) else number
 
     def add_members(self, pairs: Iterable[tuple[JsonKey, Any]]) -> None:
         columns: dict[JsonKey, list[Any]] = {}
@@ -121,6 +132,8 @@ class JsonShape:
     def absorb(self, other: JsonShape) -> None:
         self.kinds.update(other.kinds)
         self.empties |= other.empties
+        self.fits_double &= other.fits_double
+        self.may_have_nan |= other.may_have_nan
         self.number = max(self.number, other.number, key=NUMBER_TYPES.index)
         self.strings.merge(other.strings)
         if other.is_opaque and not self.is_opaque:
@@ -143,6 +156,14 @@ class JsonShape:
         vars(rest).update(vars(self), items=None, empties=self.empties - {list})
         rest.kinds = Counter({k: n for k, n in self.kinds.items() if k is not list})
         return merged([rest, *filter(None, [self.items])])
+
+
+def is_exact_double(numeral: str) -> bool:
+    """Whether the nearest double is written back as the same number."""
+    shortest = repr(float(numeral))
+    with suppress(ArithmeticError):  # an exponent that even Decimal cannot hold
+        return shortest == numeral or Decimal(shortest) == Decimal(numeral)
+    return False
 
 
 def categories(shape: JsonShape) -> set[type]:
@@ -198,9 +219,9 @@ class _JsonSampler(JsonReader):
     def __init__(self, options: Options) -> None:
         super().__init__(options, str.encode)
         self.skips_errors = options.rejects is not None
-        self.top.use = JsonShape(-1)
+        self.top.use = JsonShape(-1, options.repair)
         self.records = self.top.use.item()
-        self.places = JsonShape()
+        self.places = JsonShape(0, options.repair)
         self.has_met_lines = False
         self.has_large_array = False  # a record that was too large to note by place
 
@@ -218,6 +239,18 @@ class _JsonSampler(JsonReader):
 
     def sets_line_aside(self, error: ParseError) -> bool:
         return self.skips_errors
+
+    def faulty_record(self, error: ParseError) -> JsonValue | None:
+        """It does not know the records, so it takes the outermost item of an array."""
+        found, value = None, self.value
+        while self.skips_errors and value.above:
+            if value.closer and value.above.closer == "]":
+                found = value
+            value = value.above
+        return found
+
+    def non_number(self, spelling: str) -> bytes:
+        return spelling.encode()
 
     def take_run(self, keys: list[str], values: list[Any], end: int) -> bool:
         shape = self.value.use

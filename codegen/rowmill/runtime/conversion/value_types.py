@@ -154,7 +154,7 @@ def read_base64(text: str) -> bytes:
 def json_decoder() -> Any:
     import json  # slow to import, and few modules need it
 
-    return json.JSONDecoder()
+    return json.JSONDecoder(strict=False)
 
 
 def parse_attributes(text: str) -> Any:

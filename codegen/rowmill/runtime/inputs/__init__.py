@@ -12,6 +12,7 @@ A lean module leaves out the rest:
 - sources.py: `inputs`, which adds folders, globs, stdin, compression and archives.
 - files.py, names.py: which files a folder or a glob stands for.
 - compression.py, archives.py: unpacking.
+- binary.py: names the binary files that cannot be read.
 - tracking.py: `TrackedInput`, which reports progress and can seek.
 - rereading.py: reading a source twice, even if it is a pipe.
 - characters.py: an input as blocks of text, for JSON and text formats.

@@ -6,6 +6,7 @@ import stat
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from .binary import refuse_binary, refuse_office_file
 from .compression import MOST_LAYERS, decompressed
 from .names import (
     ARCHIVE_EXTENSIONS,
@@ -19,9 +20,7 @@ from .tracking import TrackedInput, damaged
 
 _TAR_BLOCK = 512
 _ARCHIVE_MAGIC = re.compile(
-    rb"(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})"
-    rb"|(?P<other>\x28\xb5\x2f\xfd|7z\xbc\xaf\x27\x1c|Rar!\x1a\x07)"  # zstd, 7z, rar
-    rb"|(?P<tables>PAR1\x15|SQLite format 3\0|.{8}DUCK.\0{7})",
+    rb"(?P<zip>PK\x03\x04|PK\x05\x06)|(?P<tar>.{257}ustar(?:  )?\0|\0{512})",
     re.DOTALL,
 )
 
@@ -55,6 +54,7 @@ class Unpacker:
                     is_unnamed = lacks_extension(member.name)
                     yield from self.inputs(member, depth + 1, is_unnamed)
             else:
+                refuse_binary(input.peek(_TAR_BLOCK))
                 yield input
         except Exception as error:  # noqa: BLE001 (each library has its own classes)
             yield damaged(packed.name, error)
@@ -62,13 +62,7 @@ class Unpacker:
     def members(
         self, archive: TrackedInput, kind: str | None
     ) -> Iterator[TrackedInput]:
-        if kind == "zip":
-            return self.zip_members(archive)
-        if kind == "tar":
-            return self.tar_members(archive)
-        if kind == "tables":
-            raise ValueError("it is Parquet or a database, not XML, JSON or text")
-        raise ValueError("only gzip, bzip2, xz, zip and tar are read; unpack it first")
+        return self.zip_members(archive) if kind == "zip" else self.tar_members(archive)
 
     def may_be_input(self, path: str) -> bool:
         if any(map(is_hidden, path.split("/"))):
@@ -95,6 +89,7 @@ class Unpacker:
         except zipfile.BadZipFile as error:
             raise EOFError from error
         with reader:
+            refuse_office_file(reader.namelist())
             members = (m for m in reader.infolist() if not m.filename.endswith("/"))
             for member in sorted(members, key=lambda m: m.filename.split("/")):
                 name = f"{archive.name}/{member.filename}"

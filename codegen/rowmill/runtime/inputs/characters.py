@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -13,6 +14,35 @@ TEXT_BLOCK = 3 << 15  # bytes
 NAME_THE_ENCODING = (
     "name the encoding, such as cp1252, with ENCODING in the descriptor or --encoding"
 )
+LOOKS_BINARY = (
+    "it has NUL bytes, so it is a binary file, or else UTF-16 with no byte order mark"
+    " (--encoding utf-16-le)"
+)
+OFX_CHARSET = rb"\s*+OFXHEADER:[^<]*?ENCODING: *+USASCII\s[^<]*?CHARSET: *+([\w-]++)"
+OFX_2_ENCODING = rb"""\s*+<\?xml\s[^>]*?encoding=["']([\w-]++)[^<]*+<\?OFX"""
+
+
+def codec_name(encoding: str) -> str:
+    """Python's own name for an encoding of text."""
+    try:
+        " ".encode(encoding)  # which refuses a codec such as base64
+    except (LookupError, ValueError):
+        advice = "try utf-8, cp1252 or utf-16"
+        raise ValueError(f"unknown encoding {encoding!r}: {advice}") from None
+    return codecs.lookup(encoding).name
+
+
+def ofx_encoding(input: Input) -> str | None:
+    """The encoding that an OFX file declares, if this is one and it does."""
+    head = input.peek(1024)
+    found = re.match(OFX_CHARSET, head) or re.match(OFX_2_ENCODING, head)
+    if not found or (name := found[1].decode().upper()) in ("NONE", "UTF-16"):
+        return None
+    try:
+        return codec_name({"8859-1": "latin-1"}.get(name, name))
+    except ValueError:
+        reason = f"declares the unknown encoding {name!r}; {NAME_THE_ENCODING}"
+        raise ParseError(input.name, 0, "", reason) from None
 
 
 class Decoded(NamedTuple):
@@ -30,7 +60,9 @@ def decoded_blocks(
     size: Callable[[], int] = lambda: TEXT_BLOCK,
     advice: str = NAME_THE_ENCODING,
 ) -> Iterator[Decoded]:
-    input = as_utf8(input, marked_encoding(input) or encoding)
+    """With an empty `encoding`, the input is in the one that it declares, or in UTF-8."""
+    encoding = marked_encoding(input) or encoding or ofx_encoding(input) or "utf-8"
+    input = as_utf8(input, encoding)
     utf8 = codecs.getincrementaldecoder("utf-8")()
     decoder = io.IncrementalNewlineDecoder(utf8, translate=not keeps_returns)
     line, data = 1, b"?"
@@ -42,6 +74,8 @@ def decoded_blocks(
             held_back = "\r" if decoder.getstate()[1] & 1 else ""
             line += line_ends_in(held_back + error.object[: error.start].decode())
             culprit = error.object[error.start : error.end]
+            if b"\0" in data.rstrip(b"\0"):
+                advice = LOOKS_BINARY
             reason = decoding_fault(input, culprit) or (
                 f"the bytes {culprit.hex(' ').upper()} are not valid UTF-8; {advice}"
             )

@@ -10,8 +10,14 @@ from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any
 
 from ..outputs.folders import writing_to
-from .plain import OneSource, Source, source_items
-from .sources import Selection, is_column, source_name
+from .plain import OneSource, Source
+from .sources import (
+    Selection,
+    explaining_chunks,
+    is_column,
+    readable_items,
+    source_name,
+)
 from .streams import ChunkStream
 
 
@@ -52,7 +58,7 @@ class Rereadable:
 
     def __init__(self, source: Source, cleanup: ExitStack) -> None:
         items: list[OneSource] = []
-        for item in source_items(source):
+        for item in readable_items(source):
             name = source_name(item)
             if item == "-":
                 item = sys.stdin.buffer
@@ -78,5 +84,5 @@ def is_pipe(path: str) -> bool:
 
 @contextmanager
 def rereadable(source: Source) -> Iterator[Rereadable]:
-    with ExitStack() as cleanup:
+    with ExitStack() as cleanup, explaining_chunks(source):
         yield Rereadable(source, cleanup)

@@ -1,16 +1,25 @@
 """From what the user names (files, folders, globs, archives, bytes) to byte streams."""
 
 import os
+import re
 import stat
 import sys
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
+from ..errors import ParseError, reworded
 from .archives import Unpacker
 from .files import FileFinder, NoInput
 from .plain import OneSource, Source, opened, source_items
 from .tracking import TrackedInput
+
+IS_COROUTINE = 0x80  # inspect.CO_COROUTINE; that module is slow to import
+CHUNKS_HINT = (
+    "each item of an iterator is a whole input; if these are chunks of one, join them,"
+    " or give an object with a read method, such as response.raw"
+)
 
 
 class FilesPassedOver(UserWarning):
@@ -51,7 +60,7 @@ def inputs(
     passed_over = finder.passed_over
     unpacker = Unpacker(extensions, gzip, lambda n: passed_over.setdefault(n, n))
     found, item = 0, None
-    for item in source_items(source):
+    for item in readable_items(source):
         met_before, passed_before = found + finder.left_out, len(passed_over)
         for stored in _stored_inputs(item, finder, progress):
             for input in unpacker.inputs(stored):
@@ -72,6 +81,32 @@ def inputs(
         selection.passed_over = list(passed_over.values())
     elif passed_over:
         report_passed_over(list(passed_over.values()), notices)
+
+
+def readable_items(source: Source) -> Iterator[Any]:
+    """As `source_items`, but it refuses what can only be read with `await`."""
+    is_async = hasattr(source, "__aiter__")
+    for item in [source] if is_async else source_items(source):
+        code = getattr(getattr(item, "read", None), "__code__", None)
+        if hasattr(item, "__aiter__") or (code and code.co_flags & IS_COROUTINE):
+            raise TypeError(
+                f"{type(item).__name__} is read with await, and a parser cannot do that:"
+                " give the bytes of `await source.read()`, or save them to a file first"
+            )
+        yield item
+
+
+@contextmanager
+def explaining_chunks(source: Source) -> Iterator[None]:
+    """Add to an error that each item of an iterator is an input, and not a piece of one."""
+    try:
+        yield
+    except ParseError as error:
+        is_text = not error.line and re.search(r'[<{"\n]', error.source)
+        is_iterator = isinstance(source, Iterator) and not hasattr(source, "read")
+        if is_iterator and (is_text or error.source == "<bytes>"):
+            reworded(error, f"{error.reason} ({CHUNKS_HINT})")
+        raise
 
 
 def passed_over_notices(names: Sequence[str]) -> list[str]:

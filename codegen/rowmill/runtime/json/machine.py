@@ -71,6 +71,12 @@ class JsonMachine(JsonReader):
         self.fault(error)
         return True
 
+    def faulty_record(self, error: ParseError) -> JsonValue | None:
+        if not (self.raw.record and self.record_value and self.record_value.closer):
+            return None
+        self.fault(error)
+        return self.record_value
+
     def enter(self, value: JsonValue, value_type: type) -> None:
         assert value.above
         above, key = value.above.use, value.key

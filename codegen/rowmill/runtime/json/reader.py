@@ -5,12 +5,14 @@ import gc
 import json
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..errors import ParseError
 from ..inputs.names import has_extension
 from ..inputs.streams import Input
+from ..mends import REPAIR_HINT, Mend
 from ..options import Options
 from .flaws import has_lone_surrogate, has_more_keys
 from .values import JsonKey, JsonValue
@@ -32,7 +34,11 @@ WHOLE_LINE = re.compile(r"(?:\{.*\}|\[.*\])[ \t]*+\n\s*+\S")
 NEXT_RECORD = re.compile(r"[ \t]*+\n[ \t\n]*+(?:([\[{])|\Z)")
 RECORD_LINE = re.compile(r"(?:\{.*\}|\[.*\])" + NEXT_RECORD.pattern)
 SURROGATE = re.compile(r"[\ud800-\udfff]")
-NOT_NUMBERS = ("NaN", "Infinity", "-Infinity")
+# Each with its spelling as a double.
+NOT_NUMBERS = {"NaN": "NaN", "Infinity": "INF", "-Infinity": "-INF"}
+ONE_LINE_STRING = r'"[^"\\\n]*+(?>(?:\\.[^"\\\n]*+)*)"'
+RAW_CONTROL = r"[\x00-\x1f]"
+JSON_PADDING = r"[\0\x1a]++"  # NUL and Ctrl-Z
 TYPE_BY_OPENING: dict[str, type] = {"{": dict, "[": list, "n": type(None)}
 
 
@@ -45,9 +51,10 @@ class JsonReader(JsonWindow):
     """
 
     def __init__(self, options: Options, number: Callable[[str], object]) -> None:
-        self.limits = options.limits
+        self.limits, self.repairs = options.limits, options.repair
+        self.mends: Counter[Mend] = Counter()
         self.run_size = options.block_size or JSON_RUN
-        super().__init__(4 * self.run_size)
+        super().__init__(4 * self.run_size, options.encoding)
         sizes: list[int] = []  # of the objects in the run
 
         def measured(members: dict[str, Any]) -> dict[str, Any]:
@@ -88,6 +95,14 @@ class JsonReader(JsonWindow):
     def sets_line_aside(self, error: ParseError) -> bool:
         """Reject only the line that has malformed JSON; False if that cannot be done."""
         return False
+
+    def faulty_record(self, error: ParseError) -> JsonValue | None:
+        """Reject the open record for its malformed JSON, and return it, if there is one."""
+        return None
+
+    def non_number(self, spelling: str) -> object:
+        """What stands for NaN or an infinity. As a string, it keeps JSON text valid."""
+        return spelling
 
     def holds_records(self, first_item: str) -> bool:
         """Whether a top-level array with such a first item is a list of records."""
@@ -144,15 +159,67 @@ class JsonReader(JsonWindow):
             if value.closer and value.count:
                 self.expect(",", f"a comma or {value.closer}")
             self.next_char()
+            if value is self.top and value.count and self.passes_padding():
+                return
             if value is self.top and self.is_at_records():
                 self.open(0, "]").use = value.use
                 self.at += 1
             elif self.offset + self.at < self.slow_until or not self.read_run():
                 self.read_member()
         except ParseError as error:
-            if not (self.has_lines and error.path and self.sets_line_aside(error)):
+            if self.has_lines and error.path and self.sets_line_aside(error):
+                self.skip_line()
+            elif not (self.repairs and self.skips_record(error)):
                 raise
-            self.skip_line()
+
+    def passes_padding(self) -> bool:
+        if self.text[self.at] not in "\0\x1a":
+            return False
+        if not self.repairs:
+            raise self.error(f"malformed JSON: NUL or Ctrl-Z follows it; {REPAIR_HINT}")
+        padding = re.compile(JSON_PADDING).match(self.text, self.at)
+        assert padding
+        self.mends[Mend.PADDING] += len(padding[0])
+        self.at = padding.end()
+        return True
+
+    def skips_record(self, error: ParseError) -> bool:
+        """Move past a malformed record, if its brackets show where it ends."""
+        record = self.faulty_record(error) if "malformed JSON" in error.reason else None
+        if not (record and record.above):
+            return False
+        closers, value = [self.value.closer], self.value
+        while value is not record and value.above:
+            value = value.above
+            closers.append(value.closer)
+        if not self.passes_brackets([each for each in reversed(closers) if each]):
+            return False
+        while self.value is not record.above:
+            self.close()
+        return True
+
+    def passes_brackets(self, closers: list[str]) -> bool:
+        """Move past these closing brackets, of which the last comes first."""
+        tokens = re.compile(rf'{ONE_LINE_STRING}|[][{{}}"]|\Z')
+        limit = self.offset + self.at + self.limits.value
+        while closers and self.offset + self.at < limit:
+            self.fill(LONGEST_FIRST_LINE // 4)
+            token = tokens.search(self.text, self.at)
+            assert token
+            if token[0] == '"' and token.start() > self.at:  # it may be cut off
+                self.at = token.start()
+                continue
+            self.at = token.end()
+            if token[0] in ("[", "{"):
+                closers.append("]" if token[0] == "[" else "}")
+            elif (
+                token[0] in ("]", "}")
+                and token[0] != closers.pop()
+                or not token[0]
+                and self.is_last
+            ):
+                return False
+        return not closers
 
     def is_at_records(self) -> bool:
         return self.text[self.at] == "[" and not self.arrays_are_records
@@ -306,9 +373,12 @@ class JsonReader(JsonWindow):
                 is_cut = error.pos == self.at or error.pos + 12 > len(self.text)
                 if is_cut and not self.is_last:
                     continue
-                self.at, problem = error.pos, error.msg.partition(" at")[0].lower()
-                problem = problem.removesuffix(" starting")
-                raise self.error(f"malformed JSON: {problem}") from None
+                if mended := self.string_with_controls(error):
+                    token, end = mended
+                elif self.may_be_in_cut_string(error):
+                    continue
+                else:
+                    raise self.malformed_string(error) from None
             except (ValueError, StopIteration):
                 return self.read_non_number()
             if end - self.at > self.limits.value:
@@ -317,6 +387,42 @@ class JsonReader(JsonWindow):
                 return self.checked(token, end)
         most = f"{self.limits.value:,}"
         raise self.error(f"a value is longer than {most} bytes; see --max-value-bytes")
+
+    def string_with_controls(
+        self, error: json.JSONDecodeError
+    ) -> tuple[str, int] | None:
+        """Mend a string that has raw control characters. A line end may be a missing quote."""
+        string = re.compile(ONE_LINE_STRING).match(self.text, self.at)
+        if not (string and self.text[error.pos] < " "):
+            return None
+        if string.end() + NUMBER_MARGIN > len(self.text) and not self.is_last:
+            return None
+        try:
+            text = json.loads(string[0], strict=False)
+        except ValueError:
+            return None
+        if not self.repairs:
+            raise self.malformed_string(error, f"; {REPAIR_HINT}") from None
+        self.mends[Mend.CONTROL] += len(re.findall(RAW_CONTROL, string[0]))
+        return text, string.end()
+
+    def may_be_in_cut_string(self, error: json.JSONDecodeError) -> bool:
+        """Whether a string with a control character may end after the text at hand."""
+        if self.is_last or self.text[error.pos] >= " ":
+            return False
+        string = re.compile(ONE_LINE_STRING).match(self.text, self.at)
+        if string:
+            return string.end() + NUMBER_MARGIN > len(self.text)
+        return self.text.find("\n", error.pos) < 0
+
+    def malformed_string(
+        self, error: json.JSONDecodeError, hint: str = ""
+    ) -> ParseError:
+        start, self.at = self.at, error.pos
+        problem = error.msg.partition(" at")[0].lower().removesuffix(" starting")
+        found = self.error(f"malformed JSON: {problem}{hint}")
+        self.at = start if self.repairs and not self.has_lines else self.at
+        return found
 
     def checked(self, token: Any, end: int) -> Any:
         is_record = self.value.above is self.top and not self.value.closer
@@ -329,10 +435,14 @@ class JsonReader(JsonWindow):
         self.at = end
         return token
 
-    def read_non_number(self) -> None:
-        for word in NOT_NUMBERS:
+    def read_non_number(self) -> object:
+        for word, spelling in NOT_NUMBERS.items():
             if self.text.startswith(word, self.at):
-                self.fault(self.error(f"{word} is not JSON; write null, or a string"))
+                if self.repairs:
+                    self.mends[Mend.NON_NUMBER] += 1
+                    return self.checked(self.non_number(spelling), self.at + len(word))
+                hint = "--repair (repair=True) reads it as a double"
+                self.fault(self.error(f"{word} is not JSON; {hint}"))
                 self.at += len(word)
-                return
+                return None
         raise self.malformed("a value")

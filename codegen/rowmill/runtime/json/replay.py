@@ -1,6 +1,7 @@
 """Finds where a bad value stands, in rows that the column lane made."""
 
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from copy import copy
@@ -74,6 +75,6 @@ def move_to_copy(machine: JsonMachine, count: int) -> None:
     """Give the machine a copy of its open value, as it was after `count` members."""
     is_top, machine.value = machine.value is machine.top, copy(machine.value)
     machine.value.keys, machine.value.count = set(), count
-    machine.record_value, machine.parts = None, []
+    machine.record_value, machine.parts, machine.mends = None, [], Counter()
     if is_top:
         machine.top = machine.value

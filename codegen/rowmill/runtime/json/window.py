@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from ..inputs.characters import decoded_blocks
+from ..inputs.characters import codec_name, decoded_blocks
 from ..inputs.streams import Input
 
 JSON_SPACE = re.compile(r"[ \t\n]*+")
@@ -13,8 +13,9 @@ JSON_SPACE = re.compile(r"[ \t\n]*+")
 class JsonWindow:
     """`text[at:]` is unread. Every line end in it is a line feed."""
 
-    def __init__(self, chunk_size: int) -> None:
+    def __init__(self, chunk_size: int, encoding: str | None) -> None:
         self.chunk_size = chunk_size
+        self.encoding = encoding and codec_name(encoding)
         self.source = self.text = ""
         self.chunks: Iterator[str] = iter(())
         self.is_last = True  # the text reaches the end of the input
@@ -29,9 +30,10 @@ class JsonWindow:
         self.line, self.at, self.counted = 1, 0, 0
 
     def decoded(self, input: Input) -> Iterator[str]:
-        encoding = json.detect_encoding(input.peek(4))
+        encoding = self.encoding or json.detect_encoding(input.peek(4))
+        advice = "save the file as UTF-8, or name its encoding with --encoding"
         for block in decoded_blocks(
-            input, encoding, False, lambda: self.chunk_size, "save the file as UTF-8"
+            input, encoding, False, lambda: self.chunk_size, advice
         ):
             yield block.text
 

@@ -7,6 +7,7 @@ from contextlib import ExitStack
 from typing import Any, TypeAlias
 
 from ..errors import DestinationError, MissingPredicate, ParseError, namesake_tables
+from ..inputs.characters import codec_name
 from ..inputs.sources import Selection, passed_over_notices
 from ..tables import Table
 from .cells import csv_lines
@@ -36,6 +37,10 @@ def run_script(
     options: dict[str, Any] = {"notices": _print_notice}
     if arguments.dtd is not None:
         options["dtd"] = arguments.dtd
+    if arguments.encoding is not None:
+        options["encoding"] = arguments.encoding
+    if arguments.repair:
+        options["repair"] = True
     if arguments.reject_files:
         options["reject_files"] = True
     rejects = None
@@ -93,6 +98,8 @@ def _script_arguments(argv: Sequence[str] | None, has_predicates: bool) -> Any:
     add("inputs", nargs="+", metavar="INPUT", help="a file, a folder, or - for stdin")
     add("-o", "--output", required=True, metavar="DIR", help="the folder to write to")
     add("--dtd", metavar="FILE", help="definitions of the entities that inputs use")
+    add("--encoding", type=codec_name, metavar="NAME", help="overrules a declared one")
+    add("--repair", action="store_true", help="mend faults that have one reading")
     add("--rejects", metavar="FILE", help="set bad records aside here, and go on")
     add("--reject-files", action="store_true", help="set whole files aside")
     add(

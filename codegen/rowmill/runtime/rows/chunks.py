@@ -115,6 +115,9 @@ class ChunkedRows(RawRows):
         # Set where a bad record is set aside instead of ending the run.
         self.on_fault: Callable[[ParseError, Any], None] | None = None
         self.unmapped: Counter[str] = Counter()  # by path
+        self.survives_malformed = False  # malformed XML in a record costs only that
+        # Puts back the characters that a column's texts have stand-ins for.
+        self.restored: Callable[[Values], Values] = lambda texts: texts
 
     def count_unmapped(self, path: str, count: int = 1) -> None:
         if path not in self.unmapped and len(self.unmapped) >= MOST_UNMAPPED_PATHS:
@@ -129,7 +132,9 @@ class ChunkedRows(RawRows):
         if isinstance(problem, Unmapped):
             path = self.locate_place(self.place, "").path
             return self.count_unmapped(path + problem.reason)
-        if problem.is_fatal or not (self.on_fault and self.record):
+        is_survived = self.survives_malformed and problem.reason.startswith("malformed")
+        is_fatal = problem.is_fatal and not is_survived
+        if is_fatal or not (self.on_fault and self.record):
             return super().refuse(problem, field)
         location = self.locate_place(self.place, field)
         self.on_fault(location.error(problem.reason, problem.remedy), self.record)
@@ -159,11 +164,11 @@ class ChunkedRows(RawRows):
 
     def texts(self, table: str, field: str) -> Values:
         if not (merged := self.merge(table)):
-            return super().texts(table, field)
+            return self.restored(super().texts(table, field))
         vectors = self.vectors
         columns = [chunk.texts(field) for chunk in merged.chunks]
         parts = [vectors.take(columns[n], rows) for n, rows in merged.pieces]
-        return vectors.take(vectors.concatenate(parts), merged.order)
+        return self.restored(vectors.take(vectors.concatenate(parts), merged.order))
 
     def numbers(self, table: str, field: str) -> Index:
         if not (merged := self.merge(table)):

@@ -8,6 +8,7 @@ from typing import TypeAlias
 from ..errors import ParseError, Remedy
 from ..inputs.streams import Input
 from ..options import Reject
+from ..xml.stand_ins import readable_reason, without_stand_ins
 from .batch import Batch, RowFault, RunState
 from .builders import TableBatch, TableBuilder
 from .chunks import ChunkedRows
@@ -30,8 +31,11 @@ class Record:
         self.identity = start, sum(counts.values())
 
     def reject(self, error: ParseError) -> Reject:
-        text = None if self.text is None else str(self.text, "utf-8")
-        return Reject(error.source, error.line, error.path, error.reason, text)
+        text = (
+            None if self.text is None else str(self.text, "utf-8", "backslashreplace")
+        )
+        text, reason = text and without_stand_ins(text), readable_reason(error.reason)
+        return Reject(error.source, error.line, error.path, reason, text)
 
 
 class FileFaults:

@@ -4,7 +4,7 @@ An *index* is a column of row numbers, in which -1 stands for no row; a `range` 
 An index also serves as a *mask*, which is false where it has -1.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import reduce
 from itertools import compress, pairwise
 from operator import iadd, itemgetter
@@ -143,6 +143,13 @@ class Vectors:
 
     def equal(self, values: Values, text: str) -> Index:
         return [0 if value == text else -1 for value in values]
+
+    def rewritten(
+        self, texts: Values, part: str, rewrite: Callable[[str], str]
+    ) -> Values:
+        """The texts, with those rewritten that contain the part."""
+        each = self.to_list(texts)
+        return self.texts([rewrite(t) if t and part in t else t for t in each])
 
     def coalesce(self, one: Values, other: Values) -> Values:
         return [b if a is None else a for a, b in zip(one, other, strict=True)]

@@ -23,4 +23,7 @@ gives the rows that the machine would, or it declines.
 - `allowance`: the time that lanes may spend on learning a document.
 - `lookahead`, `bundles`: looking at bytes ahead of expat; many small documents as one.
 - `records`, `replay`: the records around faults, and where a lane's bad value stands.
+- `full_reader`, `fault_causes`: the reader with XML 1.1, `encoding`, and fuller messages.
+- `mending`, `stand_ins`: rewrite XML 1.1 and mendable faults before the engines see them.
+- `repairing`, `recovery`: the rest of `repair`; going on after what it cannot mend.
 """

@@ -7,6 +7,7 @@ from xml.parsers import expat
 
 from ..names import XSI_TYPE, local_name, namespace_of
 from .scopes import Scope, declares_namespace, is_special, split_name
+from .stand_ins import with_stand_ins, without_stand_ins
 
 TEXT_ESCAPES = str.maketrans({"&": "&amp;", "<": "&lt;", ">": "&gt;", "\r": "&#xD;"})
 ATTRIBUTE_ESCAPES = str.maketrans(
@@ -23,7 +24,7 @@ ATTRIBUTE_ESCAPES = str.maketrans(
 # A wrapper and a start tag; text and bare tags with no prefix; an end tag.
 PLAIN_CONTENT = (
     r"""((?:<[^\s<>/:]++(?>(?: [^\s<>=]++="[^"]*+")*)>){2})"""
-    r"((?>(?:[^<>&\r]++|</?[^\s<>/:?!]++>(?!\Z)|&(?:amp|lt|gt);)*))(</[^<>]++>)"
+    r"((?>(?:[^<>&\0-\x08\x0b-\x1f]++|</?[^\s<>/:?!]++>(?!\Z)|&(?:amp|lt|gt);)*))(</[^<>]++>)"
 )
 
 
@@ -126,8 +127,8 @@ def canonical_markups(markups: Sequence[str]) -> list[str]:
     parser.CharacterDataHandler = lambda text: parts.append(escaped_text(text))
     parser.ProcessingInstructionHandler = lambda *pi: parts.append(instruction(*pi))
     parser.buffer_text = True
-    parser.Parse(f"<_>{'</_>'.join([*markups, ''])}</_>", True)
-    return found
+    parser.Parse(with_stand_ins(f"<_>{'</_>'.join([*markups, ''])}</_>"), True)
+    return [without_stand_ins(markup, "&#x{:X};".format) for markup in found]
 
 
 class Canonical(NamedTuple):

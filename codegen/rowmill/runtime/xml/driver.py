@@ -10,10 +10,12 @@ from typing import Any
 
 from ..inputs.streams import Input
 from ..inputs.window import count_lines
+from ..mends import Mend
 from ..rows.chunks import ChunkedRows
 from .actions import LaneElement
 from .allowance import Allowance, count_tags
 from .bundles import Bundle
+from .full_reader import FullReader
 from .lanes import NO_DTD, DtdFacts, Lane, ScanRequest
 from .lookahead import NEXT_START_TAG, PLAIN_START, TAG, special_attributes
 from .machine import DEPTH, ELEMENT, Machine, ancestry
@@ -43,6 +45,7 @@ class Driver:
         allowance: Allowance,
         block_size: int | None,
     ) -> None:
+        assert isinstance(machine.reader, FullReader)
         self.machine, self.reader, self.raw = machine, machine.reader, raw
         self.choose_lane = choose_lane
         self.allowance = allowance
@@ -61,11 +64,17 @@ class Driver:
         self.dtd_facts: tuple[object, DtdFacts] = None, NO_DTD  # with their DOCTYPE
         raw.hand_over = self.hand_over
 
+    @property
+    def mends(self) -> Counter[Mend]:
+        return self.reader.mends()
+
     def hand_over(self) -> None:
         for lane in self.lanes.values():
             lane.hand_over(self.raw)
 
     def lane(self) -> Lane | None:
+        if self.reader.needs_machine():
+            return None
         if lane := self.choose_lane(self.consumed, self.input_size):
             self.lanes[lane.name] = lane
             self.reader.window_size = self.block_size or lane.block_size
@@ -80,6 +89,9 @@ class Driver:
             if not self.begin_input(lane):
                 while reader.window.at < reader.window.end or not reader.window.is_last:
                     self.advance()
+                    while reader.may_take_rows_back():
+                        self.step(self.lane())
+                        self.count_progress()
                     yield
                 reader.feed(reader.window.end, is_last=True)
         finally:

@@ -89,9 +89,10 @@ class Machine:
         parent = outer[ELEMENT]
         element = parent.children.get(name) or parent.child(name)
         depth, position, self.position = outer[DEPTH] + 1, self.position + 1, 0
+        parser = self.reader.parser
+        line = parser.CurrentLineNumber + self.reader.line_shift
         if element.is_idle and not attributes and depth <= self.max_depth:
-            # No error can point here, so its line is not looked up.
-            raw.place = (element, outer, 0, depth, position, None)
+            raw.place = (element, outer, line, depth, position, None)
             return
         if self.parts and not parent.is_collecting:
             if parent.refuses_text and not "".join(self.parts).isspace():
@@ -100,8 +101,6 @@ class Machine:
         is_plain = not attributes or element.plain_attributes.issuperset(attributes)
         if not is_plain:
             element = element.having(attributes)
-        parser = self.reader.parser
-        line = parser.CurrentLineNumber + self.reader.line_shift
         raw.place = (element, outer, line, depth, position, raw.record)
         if depth > self.max_depth:
             raise self.reader.too_deep()

@@ -84,7 +84,10 @@ class XmlReader:
         self.source = input.name
         self.behind = b""  # the last bytes that the window let go
         self.expanded = 0  # the bytes that DTDs have added to the input
-        self.window = Window(xml_as_utf8(input), self.window_size)
+        self.window = Window(self.decoded(input), self.window_size)
+
+    def decoded(self, input: Input) -> Input:
+        return xml_as_utf8(input)
 
     def feed_to_tag_end(self, near: int) -> None:
         """Feed up to the first `>` from there on; expat is slow on a token cut in two."""
@@ -189,13 +192,17 @@ class XmlReader:
             except expat.ExpatError as error:
                 if error.code == AMPLIFICATION_ERROR:
                     raise self.too_expanded(window.at) from None
-                raise self.error(f"cannot read the DOCTYPE or DTD: {error}") from None
+                raise self.bad_doctype(error, doctype) from None
             if length is not None:
                 break
             self.extend()
         self.pass_over(window.at + length * is_there)
         self.doctype = doctype
         self.say(doctype.subset)
+
+    def bad_doctype(self, error: expat.ExpatError, doctype: Doctype) -> ParseError:
+        reason = f"cannot read the DOCTYPE: {expat.ErrorString(error.code)}"
+        return self.error(reason, self.line + error.lineno - 1)
 
     def say(self, markup: bytes) -> None:
         """Tell expat something that is not in the input."""
@@ -296,11 +303,16 @@ class XmlReader:
                 pass
         text = self.behind + window.data[: window.end]
         at = max(0, offset - window.offset + len(self.behind))
-        before, after = text[max(0, at - 30) : at], text[at : at + QUOTABLE]
-        reason = decoding_fault(window.input, after) or explain(error, before, after)
+        before, after = text[max(0, at - QUOTABLE) : at], text[at : at + QUOTABLE]
+        reason = decoding_fault(window.input, after) or self.explain(
+            error, before, after
+        )
         if not (after or self.handler.has_ended or self.handler.open_names()):
             reason = "it holds no XML"
         return self.error(reason, error.lineno + self.line_shift)
+
+    def explain(self, error: expat.ExpatError, before: bytes, after: bytes) -> str:
+        return explain(error, before[-30:], after)
 
 
 def path_of(written_names: list[str]) -> str:

@@ -16,6 +16,7 @@ class RecordMachine(Machine):
 
     record_depth = 0  # of the open record's elements
     is_run = False  # whether it is a unit's
+    element_start = 0  # in the input, of the last of the open record's elements
 
     def begin(self, source: str) -> None:
         super().begin(source)
@@ -36,6 +37,9 @@ class RecordMachine(Machine):
             raw.record = Record(dict(raw.counts), start)
             self.record_depth, self.is_run = raw.place[DEPTH], starts_run
             raw.place = (*raw.place[:RECORD], raw.record)
+            self.element_start = start
+        elif raw.record and raw.place[DEPTH] == self.record_depth:
+            self.element_start = self.reader.window.offset + self.byte_index()
         super().enter(element, attributes, is_plain)
 
     def leave(self, element: ResolvedElement) -> None:

@@ -1,0 +1,50 @@
+"""What the text around a fault in XML says about its cause, and about the way on."""
+
+import re
+from collections.abc import Collection
+from os.path import commonprefix
+from xml.parsers import expat
+
+from .mending import CONTROL_BYTES, Mender
+
+# The characters beyond ASCII that a name may have since the fifth edition of XML 1.0.
+FIFTH_EDITION_LETTER = (
+    "[\xb7\xc0-\xd6\xd8-\xf6\xf8-\u037d\u037f-\u1fff\u200c\u200d\u203f\u2040\u2070-\u218f"
+    "\u2c00-\u2fef\u3001-\ud7ff\uf900-\ufdcf\ufdf0-\ufffc\U00010000-\U000effff]"
+)
+WITHIN_NAME = rb"""<[/?]?(?:(?:[^<>"']|"[^"<]*+"|'[^'<]*+')+\s)?[\w.:\x80-\xff-]*+\Z"""
+REFERENCE_FAULTS = (
+    expat.errors.XML_ERROR_UNDEFINED_ENTITY,
+    expat.errors.XML_ERROR_BAD_CHAR_REF,
+)
+
+
+def newer_name(before: bytes, after: bytes) -> str:
+    """The reason, if the fault is a name that is legal but too new for expat."""
+    letter = after[:4].decode(errors="replace")[:1]
+    if not (re.match(FIFTH_EDITION_LETTER, letter) and re.search(WITHIN_NAME, before)):
+        return ""
+    return (
+        f"a name has {letter!r} (U+{ord(letter):04X}), which only XML 1.1 and the fifth"
+        " edition of XML 1.0 allow in names; Python's expat has the earlier editions'"
+        " rules, so rename that element or attribute in the file"
+    )
+
+
+def is_mendable(
+    problem: str, before: bytes, after: bytes, entities: Collection[bytes]
+) -> bool:
+    """Whether `Mender` changes the text at a fault that stands in an element."""
+    if after and after[0] in CONTROL_BYTES:
+        return True
+    if problem not in (*REFERENCE_FAULTS, expat.errors.XML_ERROR_INVALID_TOKEN):
+        return False
+    reach = 4  # the first bytes of a reference may stay as they are
+    if problem in REFERENCE_FAULTS:
+        before = b""
+        if after.startswith(b"<"):  # expat points at the tag that has the reference
+            reach = after.find(b">")
+    text = bytearray(before[max(0, before.rfind(b"<")) :] + after)
+    mended = bytes(Mender(True, entities).mended(text, is_last=True)[0])
+    same = len(commonprefix([bytes(text), mended]))
+    return same < min(len(text), len(text) - len(after) + reach)
