@@ -22,7 +22,9 @@ from cases import (
 from loads import in_empty_folder, run  # noqa: F401
 from rowmill import CompileError
 
-VALUES = descriptor(table("x", 'NODE="x"', 'NAME="v"', 'ATTR="a"'), root='NODE="r"')
+VALUES = descriptor(
+    table("x", 'NODE="x"', 'NAME="v" NODE="v"', 'ATTR="a"'), root='NODE="r"'
+)
 VERSION_1_1 = '<?xml version="1.1"?>'
 
 
@@ -63,14 +65,17 @@ def test_a_fault_in_a_text_or_an_attribute_is_mended(parser, written, value, cou
         (f'<r><x a="{written}"/></r>', (None, value)),
     ):
         assert "--repair" in error_of(parser, text).reason
-        assert tables_of(parser, text, repair=True)["x"] == [row]
+        assert tables_of(parser, text, repair=True)["x"] == [(*row, 1)]
         assert notices_of(parser, text) == [f"repaired {counted}"]
 
 
 @pytest.mark.parametrize(
     "text, counted",
     [
-        (document("1").replace("<x>", '<x p:a="1"><q:b/><q:b/>'), "2 undeclared prefixes"),
+        (
+            document("1").replace("<x>", '<x p:a="1"><q:b/><q:b/>'),
+            "2 undeclared prefixes",
+        ),
         (document("1") + "\0\0\r\n\x1a", "3 NULs or Ctrl-Zs after the root"),
         ("<r/>\0" + document("1"), "1 NUL or Ctrl-Z after the root"),
         ("<!DOCTYPE r [<!ELEMENT e EMPTY>>]>" + document("1"), "1 broken DOCTYPE"),
@@ -113,8 +118,12 @@ def test_an_entity_of_a_broken_doctype_is_not_taken_for_html(parser):
 
 def test_what_is_legal_is_left_alone(parser, tmp_path):
     own = "\ufdd0\ue004\U000f0004&#xFDD4;~0123456789abcdef01234567041~"
-    prolog = """<!DOCTYPE r SYSTEM "a&b<c" [<!-- ' <a --><!ENTITY copy "<i>m]>e</i>">]>"""
-    sections = "<![CDATA[&nbsp; & < &#4; <!--]]><!-- <![CDATA[ & --><?p & < ?>&amp;nbsp;"
+    prolog = (
+        """<!DOCTYPE r SYSTEM "a&b<c" [<!-- ' <a --><!ENTITY copy "<i>m]>e</i>">]>"""
+    )
+    sections = (
+        "<![CDATA[&nbsp; & < &#4; <!--]]><!-- <![CDATA[ & --><?p & < ?>&amp;nbsp;"
+    )
     text = prolog + document("&copy;&reg;", sections, own, "&#4;")
     dtd = saved(tmp_path, "r.dtd", '<!ENTITY reg "!">')
     assert values(parser, text, repair=True, dtd=dtd) == [
@@ -133,10 +142,10 @@ def test_errors_have_the_files_own_lines_and_text(parser):
 
 def test_control_characters_reach_every_kind_of_column(tmp_path):
     columns = (
-        'NAME="v" COLNAME="first" PATTERN="^(.)"',
-        'NAME="v" COLNAME="markup" TYPE="xml"',
-        'NAME="l" LIST="true"',
-        "NAME=\"l[@k='a']\" COLNAME='chosen'",
+        'NODE="v" NAME="first" PATTERN="^(.)"',
+        'NODE="v" NAME="markup" TYPE="xml"',
+        'NODE="l" LIST="true"',
+        "NODE=\"l[@k='a']\" NAME='chosen'",
         'ATTR="*"',
     )
     parser = compiled(
@@ -145,7 +154,8 @@ def test_control_characters_reach_every_kind_of_column(tmp_path):
     record = '<x b="&#1;"><v>\x04<p:i c="&#2;"/>&#5;</v><l k="a">&#6;</l><l>\0</l></x>'
     markup = '<v>&#x4;<p:i xmlns:p="p" c="&#x2;"></p:i>&#x5;</v>'
     row = "\x04", markup, ["\x06", "\0"], "\x06", {"b": "\x01"}
-    assert tables_of(parser, f"<r>{record * 40}</r>", repair=True)["x"] == [row] * 40
+    rows = tables_of(parser, f"<r>{record * 40}</r>", repair=True)["x"]
+    assert [each[:-1] for each in rows] == [row] * 40
 
 
 def test_repaired_input_stays_on_the_lanes(parser):
@@ -167,7 +177,7 @@ def test_strict_judges_the_characters_themselves(tmp_path):
 
 def test_xml_1_1_has_control_references_and_more_line_ends(parser):
     texts = "&#x1B;[0m", "a\x85b\r\x85c\u2028d\r\u2028e&#x85;", "<![CDATA[&#1;\x85]]>"
-    text = VERSION_1_1 + document(*texts).replace("<x>", '<x\x85xmlns:p="">')
+    text = VERSION_1_1 + document(*texts).replace("<x>", '<x xmlns:p=""\x85>')
     wanted = ["\x1b[0m", "a\nb\nc\nd\n\ne\x85", "&#1;\n"]
     after = '<?xml version="1.0"?>' + document("\x85")
     for repair in (False, True):
@@ -193,7 +203,9 @@ def test_large_files_that_are_rewritten_are_not_scanned_as_stored(parser, tmp_pa
     "declared, real", [("utf-16", "utf-8"), ("UTF-8", "cp1252"), ("nonsense", "cp850")]
 )
 def test_the_encoding_option_overrules_a_declaration(parser, declared, real):
-    data = (f'<?xml version="1.0" encoding="{declared}"?>' + document("Zoë")).encode(real)
+    data = (f'<?xml version="1.0" encoding="{declared}"?>' + document("Zoë")).encode(
+        real
+    )
     assert "--encoding" in error_of(parser, data).reason
     assert values(parser, [data + data, data], encoding=real) == ["Zoë"] * 3
 
@@ -247,7 +259,7 @@ def test_what_cannot_be_mended_costs_its_record(parser, record):
     text = record.decode(errors="backslashreplace")
     assert found == ["1"] * 3
     assert [each.record for each in rejects] == [text, text]
-    assert [each.line for each in rejects] == ([4, 6] if b'2/>' in record else [3, 5])
+    assert [each.line for each in rejects] == ([4, 6] if b"2/>" in record else [3, 5])
 
 
 @pytest.mark.parametrize("prolog", ["", '<?xml version="1.0"?>'])
@@ -259,7 +271,9 @@ def test_a_fault_outside_records_costs_its_document_in_a_run(parser, prolog, bad
     text = "\n".join(prolog + part for part in parts)
     found, rejects = survivors(parser, text.encode())
     assert found == ["1", "3"]
-    assert [(r.line, r.record) for r in rejects] == [(n, prolog + bad) for n in (1, 3, 5)]
+    assert [(r.line, r.record) for r in rejects] == [
+        (n, prolog + bad) for n in (1, 3, 5)
+    ]
 
 
 def test_a_document_that_is_cut_short_in_a_run_is_set_aside(parser):
@@ -290,9 +304,13 @@ def test_a_fault_in_a_run_of_siblings_costs_that_run(tmp_path):
 
 
 def test_a_load_drafts_from_what_follows_a_malformed_record(tmp_path):
-    records = "<x><n>1</n></x><x><n>2</m></x><x a=1><n/></x><x><n>3</n><p:t>&#4;</p:t></x>"
+    records = (
+        "<x><n>1</n></x><x><n>2</m></x><x a=1><n/></x><x><n>3</n><p:t>&#4;</p:t></x>"
+    )
     saved(tmp_path, "a.xml", f"<r>{records}</r>")
-    said = run(*"load a.xml -o out --repair --rejects bad.jsonl".split(), status=3)
+    said = run(
+        *["load", "a.xml", "-o", "out", "--repair", "--rejects", "bad.jsonl"], status=3
+    )
     assert "repaired 1 control character, 1 undeclared prefix" in said
     assert "4 records read = 2 loaded + 2 rejected" in said
     rows = pq.read_table("out/x.parquet", columns=["n", "t"]).to_pydict()
@@ -330,7 +348,9 @@ def test_json_with_nan_and_control_characters(tmp_path):
     assert found["s"] == ["x\ty"] * 4
 
 
-@pytest.mark.parametrize("bad", ['{"a": 2,}', '{"a": [2 "]"], "b": {}}', '{"a": "\\x}"}'])
+@pytest.mark.parametrize(
+    "bad", ['{"a": 2,}', '{"a": [2 "]"], "b": {}}', '{"a": "\\x}"}']
+)
 def test_a_malformed_item_of_a_json_array_costs_only_itself(tmp_path, bad):
     text = f'[{{"n": 1}}, {bad}, {{"n": 3}}]'
     options = "--repair", "--rejects", "bad.jsonl"

@@ -151,7 +151,9 @@ class _Sampler:
     def __init__(self, options: Options, tree: SampledTree) -> None:
         self.tree = tree
         self.reader = xml_reader(options, has_records=False)
-        self.reader.innermost = lambda: InnermostElement(self.open.scope, self.open.line)
+        self.reader.innermost = lambda: InnermostElement(
+            self.open.scope, self.open.line
+        )
         self.reader.handler, self.limits = self, options.limits
         self.has_ended = False
         self.doctype: object = None  # the last one whose defaults were noted

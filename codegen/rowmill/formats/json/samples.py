@@ -25,7 +25,12 @@ MOST_KEYS = 1000  # at one path; with more, they are data
 MOST_PLACES = 200  # in records that are arrays, if each is to be a column
 MOST_LEVELS = 32  # what lies deeper is taken whole
 # Each type overrules those before it. Only text holds a number with a huge exponent.
-NUMBER_EXAMPLES = {"integer": "1", "decimal": "1.25", "double": "NaN", "string": "1e999"}
+NUMBER_EXAMPLES = {
+    "integer": "1",
+    "decimal": "1.25",
+    "double": "NaN",
+    "string": "1e999",
+}
 NUMBER_TYPES = tuple(NUMBER_EXAMPLES)
 SCALARS = (str, bytes, bool)  # a number is its text, as bytes
 _INTEGERS = re.compile(rb"[-0-9 ]*")
