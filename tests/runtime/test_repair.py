@@ -295,7 +295,7 @@ def test_bytes_that_cannot_be_decoded_cost_the_file(parser):
 
 
 def test_a_fault_in_a_run_of_siblings_costs_that_run(tmp_path):
-    load = descriptor(table("x", "", 'NAME="v"', 'NAME="w"'), root='RECORDUNIT="1"')
+    load = descriptor(table("x", 'NODE="1"', 'NODE="v"', 'NODE="w"'), root="")
     parser = compiled(tmp_path, schema(element("r", "v", "w")), load)
     text = b"<r><v>1</v><w/><v>2</v><w a=1>x</w><v>3</u></v><w/><v>4</v><w/></r>"
     found, rejects = survivors(parser, text)

@@ -15,7 +15,6 @@ from ..runtime.full_program import MeasuredSplitter, Program, with_notices
 from ..runtime.inputs.plain import Source
 from ..runtime.inputs.sources import inputs
 from ..runtime.inputs.streams import Input
-from ..runtime.mends import report_mends
 from ..runtime.options import Options
 from ..runtime.rows.builders import TableBatch
 from ..runtime.rows.run import BatchPolicy
@@ -170,6 +169,5 @@ class ArrowStream:
                 break  # past that, it reads on to find all that must widen at once
         if is_widened:
             raise Widened
-        report_mends(splitter, self.options.notices)
         self.shares = splitter.shares.copy()
         self.shares["machine"] = splitter.consumed - self.shares.total()

@@ -69,7 +69,7 @@ class Program(BaseProgram):
         )
         if not isinstance(source, bytes):
             documents = self.joined(documents, options, 1 << 17)
-        return with_notices(run, source, documents, options)
+        return with_notices(run, documents, options, source)
 
 
 class UnmappedData(UserWarning):
@@ -77,7 +77,7 @@ class UnmappedData(UserWarning):
 
 
 def with_notices(
-    run: Run, source: Source, documents: Iterable[Input], options: Options
+    run: Run, documents: Iterable[Input], options: Options, source: Source = ()
 ) -> Iterator[TableBatch]:
     """The run's batches. After the last, notices name the mends and the unmapped paths."""
     with explaining_chunks(source):

@@ -69,6 +69,7 @@ class JsonReader(JsonWindow):
             parse_constant=int,  # which refuses each of them
         )
         self.scan: Callable[[str, int], tuple[Any, int]] = decoder.scan_once
+        self.has_had_value = False
         self.value = self.top = JsonValue(None, 0, 1, 1)
         self.depth = self.misses = 0
         self.slow_until = 0  # the offset before which no run is tried
@@ -111,6 +112,7 @@ class JsonReader(JsonWindow):
     def read(self, input: Input) -> Iterator[None]:
         self.begin(input)
         self.value, self.depth, self.top.count = self.top, 0, 0
+        self.has_had_value = False
         self.look_at_start()
         reported = self.offset
         while self.value is not self.top or self.next_char():
@@ -159,7 +161,7 @@ class JsonReader(JsonWindow):
             if value.closer and value.count:
                 self.expect(",", f"a comma or {value.closer}")
             self.next_char()
-            if value is self.top and value.count and self.passes_padding():
+            if value is self.top and self.has_had_value and self.passes_padding():
                 return
             if value is self.top and self.is_at_records():
                 self.open(0, "]").use = value.use
@@ -248,7 +250,7 @@ class JsonReader(JsonWindow):
         value = self.value
         if value.key != 0 and value.use is not None:
             self.leave(value)
-        self.value = value.above or self.top
+        self.value, self.has_had_value = value.above or self.top, True
         self.depth -= 1
 
     def read_run(self) -> bool:
@@ -282,6 +284,7 @@ class JsonReader(JsonWindow):
             return False
         value.keys.update(keys)
         value.count += len(values)
+        self.has_had_value = True
         self.at = end
         return True
 

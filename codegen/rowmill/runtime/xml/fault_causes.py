@@ -5,7 +5,7 @@ from collections.abc import Collection
 from os.path import commonprefix
 from xml.parsers import expat
 
-from .mending import CONTROL_BYTES, Mender
+from .mending import ILLEGAL_BYTES, Mender
 
 # The characters beyond ASCII that a name may have since the fifth edition of XML 1.0.
 FIFTH_EDITION_LETTER = (
@@ -35,7 +35,7 @@ def is_mendable(
     problem: str, before: bytes, after: bytes, entities: Collection[bytes]
 ) -> bool:
     """Whether `Mender` changes the text at a fault that stands in an element."""
-    if after and after[0] in CONTROL_BYTES:
+    if after and after[0] in ILLEGAL_BYTES:
         return True
     if problem not in (*REFERENCE_FAULTS, expat.errors.XML_ERROR_INVALID_TOKEN):
         return False

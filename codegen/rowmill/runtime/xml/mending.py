@@ -46,7 +46,7 @@ UNUSUAL_REFERENCE = (
     rb"(?P<next>&#(?:0*+5[67][0-9]{3}|x0*+[dD][c-fC-F][0-9a-fA-F]{2});)?)?" % XML_NAME
 )
 ENTITY_NAMES = rb"!ENTITY\s++(%b)" % XML_NAME
-CONTROL_BYTES = bytes({*range(32)} - {*b"\t\n\r"})
+ILLEGAL_BYTES = bytes({*range(32)} - {*b"\t\n\r"})
 LOOKAHEAD = 1 << 16  # bytes after a `<` that can decide what it is
 
 
@@ -118,7 +118,7 @@ class Mender:
         end = match_end(SOUND_MARKUP, data, at)
         if (less_than := data.find(b"<", end)) >= 0:
             end = less_than
-        elif is_last or data[-1] in CONTROL_BYTES:  # padding may go on for long
+        elif is_last or data[-1] in ILLEGAL_BYTES:  # padding may go on for long
             end = len(data)
         if end > at:
             return self.content(bytes(data[at:end])), end
@@ -177,7 +177,7 @@ class Mender:
         return text.replace(b"\xe2\x80\xa8", b"\n").replace(b"\xc2\x85", b"\n")
 
     def without_controls(self, text: bytes) -> bytes:
-        if not self.repairs or len(text.translate(None, CONTROL_BYTES)) == len(text):
+        if not self.repairs or len(text.translate(None, ILLEGAL_BYTES)) == len(text):
             return text
         pattern = CONTROL_RUN.encode()
         return re.sub(pattern, lambda run: self.control(run[0][0], len(run[0])), text)
@@ -207,7 +207,7 @@ class Mender:
             return found[0]
         code, following = code_in(found["code"]), found["next"] or b""
         is_legal = self.is_1_1 and code > 0
-        if code < 32 and code in CONTROL_BYTES and (is_legal or self.repairs):
+        if code < 32 and code in ILLEGAL_BYTES and (is_legal or self.repairs):
             return self.control(code, 1, is_legal) + following
         high, low = code - 0xD800, code_in(following[2:-1]) - 0xDC00
         if self.repairs and 0 <= high < 0x400 and 0 <= low < 0x400:
