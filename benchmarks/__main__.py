@@ -52,6 +52,7 @@ CONTESTS = {
     "records": Contest(records, ("nested",), ("nested",)),
     "writing": Contest(writing, ("nested",), ("nested",)),
     "writing-memory": Contest(writing_memory, ("nested",), ("nested",)),
+    "repair": Contest(overheads.repair, CORE),
     "overheads": Contest(overheads.overheads, ("flat",), CORE),
 }
 FILE = click.Path(dir_okay=False, path_type=Path)
@@ -139,6 +140,7 @@ def main(
     records    size         nested forms against flat tables; records() and xsdata at size / 10
     writing    size         a generated write() against lxml.etree.xmlfile
     writing-memory          peak memory of rowmill write, for size * 200,000 rows
+    repair     size         repair=True on a clean file, against the plain reading
     overheads  size * 10    declined records, growth and start-up
     """
     shapes = known_shapes(corpus)

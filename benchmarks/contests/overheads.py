@@ -43,6 +43,18 @@ def overheads(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
     yield from _start_up(case, settings)
 
 
+def repair(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
+    path = case.input(settings.size).path
+    check_rows(case.module.rows(path, repair=True), case.shape.loop(path, None))
+    for name, read in _readers(case).items():
+        read(path, repair=True)  # to warm up
+        plain, repairing = best_of(
+            settings.repeat, _timer(read, path), _timer(read, path, repair=True)
+        )
+        what = f"{name}, repair=True on a clean file: speed over the plain one"
+        yield Measurement(what, case.shape.name, plain / repairing, "x", at_least=0.7)
+
+
 def _readers(case: ShapeFiles) -> dict[str, Callable[..., object]]:
     parser = rowmill.compile(case.schema, case.descriptor)
     return {

@@ -8,6 +8,7 @@ from math import inf, isnan
 import pyarrow.parquet as pq
 import pytest
 
+import rowmill
 from cases import (
     compiled,
     descriptor,
@@ -259,7 +260,7 @@ def test_what_cannot_be_mended_costs_its_record(parser, record):
     text = record.decode(errors="backslashreplace")
     assert found == ["1"] * 3
     assert [each.record for each in rejects] == [text, text]
-    assert [each.line for each in rejects] == ([4, 6] if b"2/>" in record else [3, 5])
+    assert [each.line for each in rejects] == [3, 5]
 
 
 @pytest.mark.parametrize("prolog", ["", '<?xml version="1.0"?>'])
@@ -278,8 +279,8 @@ def test_a_fault_outside_records_costs_its_document_in_a_run(parser, prolog, bad
 
 def test_a_document_that_is_cut_short_in_a_run_is_set_aside(parser):
     whole = '<?xml version="1.0"?>' + document("1", "2")
-    found, rejects = survivors(parser, (whole[:-12] + whole + whole[:-12]).encode())
-    assert (found, [each.record for each in rejects]) == (["1", "2"], [whole[:-12]] * 2)
+    found, rejects = survivors(parser, (whole[:-13] + whole + whole[:-13]).encode())
+    assert (found, [each.record for each in rejects]) == (["1", "2"], [whole[:-13]] * 2)
 
 
 @pytest.mark.parametrize("ending", ["", "<x><v>3", "<y></z></r>"])
@@ -295,8 +296,10 @@ def test_bytes_that_cannot_be_decoded_cost_the_file(parser):
 
 
 def test_a_fault_in_a_run_of_siblings_costs_that_run(tmp_path):
-    load = descriptor(table("x", 'NODE="1"', 'NODE="v"', 'NODE="w"'), root="")
-    parser = compiled(tmp_path, schema(element("r", "v", "w")), load)
+    load = descriptor(table("x", 'UNIT="2"', 'NODE="v"', 'NODE="w"'), root="")
+    xsd = schema(element("r", "v", "w"))
+    xsd = xsd.replace("<xs:sequence>", '<xs:sequence maxOccurs="unbounded">')
+    parser = compiled(tmp_path, xsd, load)
     text = b"<r><v>1</v><w/><v>2</v><w a=1>x</w><v>3</u></v><w/><v>4</v><w/></r>"
     found, rejects = survivors(parser, text)
     assert found == ["1", "4"]
@@ -363,3 +366,11 @@ def test_json_in_a_named_encoding(tmp_path):
     data = '[{"a": "Zoë"}]'.encode("cp1252")
     assert "--encoding" in loaded_json(tmp_path, data, status=1)[0]
     assert loaded_json(tmp_path, data, "--encoding", "cp1252")[1][0]["a"] == ["Zoë"]
+
+
+def test_ofx_is_read_in_its_charset_unless_the_option_names_another(tmp_path):
+    header = "OFXHEADER:100\nENCODING:USASCII\nCHARSET:1252\n\n"
+    text = header + "<OFX><STMTTRN><FITID>1<NAME>Müller</STMTTRN></OFX>"
+    parser = rowmill.compile(samples=saved(tmp_path, "a.ofx", text.encode("cp1252")))
+    for data, encoding in (text.encode("cp1252"), None), (text.encode(), "utf-8"):
+        assert "'Müller'" in str(parser.read(data, encoding=encoding))

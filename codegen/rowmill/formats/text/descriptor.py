@@ -105,7 +105,7 @@ class TextTable:
 @dataclass(frozen=True)
 class TextDescriptor:
     tables: tuple[TextTable, ...]
-    encoding: str = "utf-8"
+    encoding: str = ""  # if empty, the one that an OFX file declares, or else UTF-8
     unmapped: str = "skip"
     names: str | None = None
 

@@ -19,7 +19,8 @@ def spelled_rule(part: Boundary | FieldLayout) -> str:
 
 
 def text_descriptor_text(descriptor: TextDescriptor) -> str:
-    attributes = {"ENCODING": descriptor.encoding} | _attributes(ROOT, descriptor)
+    attributes = {"ENCODING": descriptor.encoding} if descriptor.encoding else {}
+    attributes |= _attributes(ROOT, descriptor)
     lines = element(ROOT, attributes, _tables(descriptor.tables))
     return "\n".join([DECLARATION, *lines, ""])
 

@@ -53,7 +53,7 @@ class TextFormat(Format[TextDescriptor, TextSample]):
     @property
     def encoding(self) -> str:
         if self.options.encoding is None:
-            return self.written.encoding if self.written else "utf-8"
+            return self.written.encoding if self.written else ""
         try:
             return encoding_named(self.options.encoding)
         except BadSetting as error:
@@ -130,7 +130,9 @@ class TextFormat(Format[TextDescriptor, TextSample]):
             report.add(Diagnostic("note", "numbered-dates", message, hint=hint))
         takes_all = all(table.takes_all for table in written.tables)
         unmapped = "error" if takes_all else written.unmapped
-        return TextDescriptor(tables, self.encoding, unmapped, style.word)
+        may_be_ofx = any(table.boundary.tag for table in tables)
+        encoding = self.encoding or ("" if may_be_ofx else "utf-8")
+        return TextDescriptor(tables, encoding, unmapped, style.word)
 
 
 def in_style(table: TextTable, style: NameStyle, is_drafted: bool) -> TextTable:

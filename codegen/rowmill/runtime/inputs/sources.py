@@ -85,10 +85,10 @@ def inputs(
 
 def readable_items(source: Source) -> Iterator[Any]:
     """As `source_items`, but it refuses what can only be read with `await`."""
-    is_async = hasattr(source, "__aiter__")
+    is_async = hasattr(source, "__aiter__") and not isinstance(source, Iterable)
     for item in [source] if is_async else source_items(source):
         code = getattr(getattr(item, "read", None), "__code__", None)
-        if hasattr(item, "__aiter__") or (code and code.co_flags & IS_COROUTINE):
+        if is_async or (code and code.co_flags & IS_COROUTINE):
             raise TypeError(
                 f"{type(item).__name__} is read with await, and a parser cannot do that:"
                 " give the bytes of `await source.read()`, or save them to a file first"

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 from ..full_program import Program
-from ..inputs.characters import decoded_blocks
+from ..inputs.characters import codec_name, decoded_blocks
 from ..inputs.plain import Source
 from ..inputs.streams import Input
 from ..options import Options
@@ -63,6 +63,8 @@ class TextSplitter:
 
     def read(self, input: Input) -> Iterator[None]:
         sections, encoding, keeps_returns = self.splitting
+        if self.options.encoding:
+            encoding = codec_name(self.options.encoding)
         readers = [
             TableReader(s, input.name, self.raw, self.options, self.lanes)
             for s in sections

@@ -40,10 +40,11 @@ TAG_LOOKALIKE = (
     % (XML_NAME, XML_NAME)
 )
 UNDECLARED_BY_1_1 = rb"""\sxmlns:%b\s*+=\s*+(?:""|'')""" % XML_NAME
+LOW_SURROGATE = rb"0*+5(?:63[2-9]|6[4-9]\d|7\d\d)\d|x0*+[dD][c-fC-F][0-9a-fA-F]{2}"
 UNUSUAL_REFERENCE = (
     rb"&(?!(?:amp|lt|gt|quot|apos);)"
     rb"(?:(?P<name>%b);|#(?P<code>[0-9]++|x[0-9a-fA-F]++);"
-    rb"(?P<next>&#(?:0*+5[67][0-9]{3}|x0*+[dD][c-fC-F][0-9a-fA-F]{2});)?)?" % XML_NAME
+    rb"(?P<next>&#(?:%b);)?)?" % (XML_NAME, LOW_SURROGATE)
 )
 ENTITY_NAMES = rb"!ENTITY\s++(%b)" % XML_NAME
 ILLEGAL_BYTES = bytes({*range(32)} - {*b"\t\n\r"})
