@@ -13,6 +13,7 @@ import click
 
 from .contests import databases, documents, other_libraries, overheads, xml
 from .contests.json import json_contest
+from .contests.merging import merging
 from .contests.records import records
 from .contests.spark import spark
 from .contests.text import text
@@ -46,6 +47,7 @@ CONTESTS = {
     "memory": Contest(overheads.memory, ("flat", ONE_PARENT.name)),
     "others": Contest(other_libraries.others, ONE_TABLE, ONE_TABLE),
     "databases": Contest(databases.databases, ONE_TABLE, ONE_TABLE),
+    "merging": Contest(merging, ("flat",), ("flat",)),
     "spark": Contest(spark, ("flat",), ONE_TABLE),
     "text": Contest(text, ("flat",), ("flat",)),
     "json": Contest(json_contest, ("nested",), ("nested",)),
@@ -134,6 +136,7 @@ def main(
     memory     size * 20    peak memory of load and of a generated module
     others     size / 10    pandas, xmltodict and xsdata; xml2db at size / 2
     databases  size * 2     whole processes to DuckDB and PostgreSQL, against xml2db
+    merging                 10,000 records into size * 50,000, and against dlt
     spark      size * 10    on a warm local Spark, against its own XML reader
     text       size / 2     RIS and CSV against rispy and csv; OFX and ofxparse at size / 50
     json       size / 5     nested JSON, against json.loads and pandas.json_normalize

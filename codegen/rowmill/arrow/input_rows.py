@@ -11,6 +11,19 @@ from ..runtime.rows.builders import Columns, TableBuilder, TableRows
 from .vectors import numbers
 
 
+class NumberedName(str):
+    """An input's name, with a number that tells it from others of that name.
+
+    The name is all that stays of an input when it is bundled, or is named in an error.
+    """
+
+    number: int
+
+
+def number_of(name: str) -> int:
+    return getattr(name, "number", -1)
+
+
 class InputRowCounter:
     """Watches the table builders of one run.
 
@@ -19,9 +32,9 @@ class InputRowCounter:
     """
 
     def __init__(self) -> None:
-        self._totals: dict[str, Counter[str]] = defaultdict(Counter)
+        self._totals: dict[int, Counter[str]] = defaultdict(Counter)
         self._batch: Batch | None = None
-        self._pending: list[tuple[str, str, int]] = []  # an input, a table, its rows
+        self._pending: list[tuple[int, str, int]] = []  # an input, a table, its rows
 
     def watching(self, builder: TableBuilder) -> TableBuilder:
         """A copy of the builder whose rows are counted."""
@@ -37,8 +50,8 @@ class InputRowCounter:
         watched.build = build
         return watched
 
-    def totals(self) -> dict[str, Counter[str]]:
-        """By input and then by table. Call it between batches, or after the last."""
+    def totals(self) -> dict[int, Counter[str]]:
+        """By an input's number and then by table. Call it between batches, or after the last."""
         if self._batch and not (self._batch.faults or self._batch.repeated_keys):
             for input, table, count in self._pending:
                 self._totals[input][table] += count
@@ -46,7 +59,7 @@ class InputRowCounter:
         return self._totals
 
 
-def rows_by_input(rows: TableRows) -> Iterator[tuple[str, str, int]]:
+def rows_by_input(rows: TableRows) -> Iterator[tuple[int, str, int]]:
     raw, counts = rows.batch.raw, [len(rows.index)]
     if raw.files[1:]:
         starts = np.array([file.before.get(rows.table, 0) for file in raw.files[1:]])
@@ -54,4 +67,4 @@ def rows_by_input(rows: TableRows) -> Iterator[tuple[str, str, int]]:
         counts = np.diff(cuts, prepend=0, append=len(rows.index)).tolist()
     for file, count in zip(raw.files, counts, strict=False):  # there may be no file
         if count:
-            yield file.input.name, rows.name, count
+            yield number_of(file.input.name), rows.name, count

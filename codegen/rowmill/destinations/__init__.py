@@ -12,6 +12,7 @@ Each gets a case in `open_destination`. One that is a file also gets its name in
 What they share:
 
     history    what a destination remembers of its loads
+    merging    which stored rows a merge takes out
     spool      rows that wait on disk until the input has ended
     fitting    new rows cast to stored columns; widening: stored columns made wider
     spelling   values as exact text
@@ -57,9 +58,10 @@ def open_destination(
 ) -> Destination:
     """A folder with a file a table, one file, or a database's URL."""
     format, is_folder = kind_of(target, format)
-    if if_exists == "append" and format in ("csv", "jsonl", "xlsx"):
+    keeps_rows = if_exists in ("append", "merge")
+    if keeps_rows and format in ("csv", "jsonl", "xlsx"):
         raise DestinationError(
-            f"cannot append to {format}, which keeps no column types:"
+            f"cannot {'merge into' if if_exists == 'merge' else 'append to'} {format}, which keeps no column types:"
             " use parquet or a database"
         )
     from .databases.destination import DatabaseDestination
@@ -68,7 +70,7 @@ def open_destination(
     files = partial(folder.FolderDestination, target, if_exists, not is_folder)
     single = os.path.join(target, f"tables.{format}") if is_folder else target
     match format:
-        case "parquet" if if_exists == "append":
+        case "parquet" if keeps_rows:
             return parquet_append.ParquetAppend(target, not is_folder, compression)
         case "parquet":
             return files(parquet.parquet_file_class(compression))

@@ -15,10 +15,12 @@ from typing import NamedTuple, Protocol
 from ..runtime.errors import DestinationError
 from ..runtime.outputs.folders import IfExists
 from ..runtime.tables import Table
+from .merging import Removal, TableJoin, not_keyed
 
 RECORD_FORMAT = 1
 RECORD_PREFIX = "_rowmill"
 PARENT_COLUMN = "PARENT_ID"
+GENERATED_KEYS = {"ID", "ROW_ID"}
 NESTED = {"nested": "true"}  # among the settings of a load with --nested
 
 
@@ -48,6 +50,11 @@ class HistoryEntry:
     rows: dict[str, int] = field(default_factory=dict)  # by table
     joins: dict[str, dict[str, str]] = field(default_factory=dict)  # by table, column
     inputs: tuple[StoredInput, ...] = ()
+    keys: dict[str, str] = field(default_factory=dict)  # by table, what others join to
+
+    @property
+    def is_merge(self) -> bool:
+        return self.settings.get("if_exists") == "merge"
 
 
 def entry_for(tables: Mapping[str, Table], rows: Mapping[str, int]) -> HistoryEntry:
@@ -56,6 +63,7 @@ def entry_for(tables: Mapping[str, Table], rows: Mapping[str, int]) -> HistoryEn
         time=datetime.now(UTC).isoformat(timespec="seconds"),
         rows={name: rows[name] for name in tables},
         joins={name: dict(table.joins) for name, table in tables.items()},
+        keys={name: table.key for name, table in tables.items()},
     )
 
 
@@ -99,6 +107,19 @@ class HistoryChange(NamedTuple):
     # By the load's tables: the largest generated key that a stored row joins to.
     # New keys must follow it, even if the row that had it was deleted.
     joined_keys: dict[str, int]
+    # For a merge, by their stored names: each stored table that may lose rows, with its
+    # key; and the joins between those.
+    merged: Mapping[str, str] = {}
+    joins: Sequence[TableJoin] = ()
+
+    def with_emptied(self, has_rows: Callable[[str], bool]) -> HistoryChange:
+        """Where a merge leaves no row, it must not seem later that a user emptied the table."""
+        emptied = {table: 0 for table in self.merged if not has_rows(table)}
+        loads = [
+            replace(e, rows={t: emptied.get(t, count) for t, count in e.rows.items()})
+            for e in self.loads
+        ]
+        return self._replace(loads=loads)
 
     @property
     def notices(self) -> list[str]:
@@ -141,10 +162,13 @@ def remembered_loads(stored: StoredTables) -> list[HistoryEntry]:
     named = {table for load in loads for table in load.rows}
     gone = named.difference(stored.tables)
     empty = {table for table in named - gone if not stored.has_rows(table)}
-    kept = []
+    kept, restarted = [], set[str]()
     for load in loads:
-        if any(load.rows[table] for table in load.rows.keys() & (gone | empty)):
+        has_lost = any(load.rows[table] for table in load.rows.keys() & (gone | empty))
+        # If earlier inputs are merged again, so must those be that revised their rows.
+        if has_lost or (load.is_merge and restarted & load.rows.keys()):
             load = replace(load, inputs=())
+            restarted.update(load.rows)
         rows = {t: 0 if t in empty else n for t, n in load.rows.items()}
         kept.append(_without(replace(load, rows=rows), gone))
     return [load for load in kept if load.rows]
@@ -152,7 +176,8 @@ def remembered_loads(stored: StoredTables) -> list[HistoryEntry]:
 
 def _without(load: HistoryEntry, tables: Collection[str]) -> HistoryEntry:
     rows = {t: count for t, count in load.rows.items() if t not in tables}
-    return replace(load, rows=rows, joins={t: load.joins[t] for t in rows})
+    keys = {t: key for t, key in load.keys.items() if t in rows}
+    return replace(load, rows=rows, joins={t: load.joins[t] for t in rows}, keys=keys)
 
 
 @dataclass(frozen=True)
@@ -164,6 +189,7 @@ class PendingLoad:
     is_first_draft: bool = False  # its tables follow its data, and no stored descriptor
     # It is shown the history once that is locked, and raises if the load may not be stored.
     confirm: Callable[[Sequence[HistoryEntry]], None] = lambda _: None
+    removals: Mapping[str, Removal] = field(default_factory=dict)  # of a merge
 
     def change(
         self, stored: StoredTables, placed: Mapping[str, DestinationTable]
@@ -180,13 +206,15 @@ class PendingLoad:
                     f"the name {table} is kept for rowmill's record of loads: give the"
                     " table another NAME, or use --table-prefix"
                 )
-        if self.if_exists == "append":
+        if self.if_exists in ("append", "merge"):
             if self.is_first_draft:
                 _require_same_shape(stored, earlier, placed.values())
             keys = self._joined_keys(stored, [*earlier, load], placed)
-            return HistoryChange(
-                [*(_superseded(e, load) for e in earlier), load], [], keys
-            )
+            loads = [*(_superseded(e, load) for e in earlier), load]
+            if self.if_exists == "append":
+                return HistoryChange(loads, [], keys)
+            self._check_merge(stored, loads, placed)
+            return HistoryChange(loads, [], keys, *_merged_tables(stored, loads))
         if self.if_exists == "fail":
             self._joined_keys(stored, earlier, placed)
         # One that was dropped counts too, since its children may still be there.
@@ -197,6 +225,40 @@ class PendingLoad:
         return HistoryChange(
             [*(e for e in earlier if e.rows), load], sorted(lost - replaced), {}
         )
+
+    def _check_merge(
+        self,
+        stored: StoredTables,
+        loads: list[HistoryEntry],
+        placed: Mapping[str, DestinationTable],
+    ) -> None:
+        """Raises if the stored rows have other keys, or rows below them cannot be found."""
+        recorded = {table: key for e in loads[:-1] for table, key in e.keys.items()}
+        for name, table in placed.items():
+            if table.name not in stored.tables:
+                continue
+            key, columns = self.load.keys[name], stored.columns(table.name)
+            named = self.removals[name].key if name in self.removals else (key,)
+            needed = {table.columns[part].casefold() for part in (key, *named)}
+            was_generated = GENERATED_KEYS.intersection(columns).difference(
+                table.columns
+            )
+            old_key = recorded.get(table.name) or min(was_generated, default="")
+            if old_key.casefold() not in ("", table.columns[key].casefold()) or (
+                not needed <= set(map(str.casefold, columns))
+            ):
+                raise not_keyed(table.name, named)
+        known = {table for load in loads for table in load.rows}
+        for table in sorted(set(stored.tables) - known):
+            if (
+                parents := stored.possible_parents(table, recorded)
+                & loads[-1].rows.keys()
+            ):
+                raise DestinationError(
+                    f"cannot merge into {min(parents)}: {table} may join to its rows by"
+                    f" {PARENT_COLUMN}, and is no part of this load; remove it, move it"
+                    " elsewhere, or load it as well"
+                )
 
     def _joined_keys(
         self,
@@ -218,7 +280,7 @@ class PendingLoad:
             name = own_names[parent]
             if column not in stored.columns(child):
                 continue
-            if self.if_exists == "append" and placed[name].is_key_generated:
+            if self.if_exists != "fail" and placed[name].is_key_generated:
                 keys[name] = max(keys.get(name, 0), stored.largest(child, column))
             elif stored.has_rows(child) and not (
                 parent in stored.tables and stored.has_rows(parent)
@@ -245,10 +307,35 @@ class PendingLoad:
             }
             for table, parents in own.joins.items()
         }
+        keys = {placed[t].name: placed[t].columns[key] for t, key in own.keys.items()}
         inputs = tuple(input._replace(rows=renamed(input.rows)) for input in own.inputs)
         return replace(
-            own, number=number, rows=renamed(own.rows), joins=joins, inputs=inputs
+            own,
+            number=number,
+            rows=renamed(own.rows),
+            joins=joins,
+            inputs=inputs,
+            keys=keys,
         )
+
+
+def _merged_tables(
+    stored: StoredTables, loads: list[HistoryEntry]
+) -> tuple[dict[str, str], list[TableJoin]]:
+    """The last load's stored tables and all below them, each with its key; and their joins."""
+    keys = {t: key for e in loads for t, key in e.keys.items() if t in stored.tables}
+    joins = {
+        TableJoin(child, column, parent)
+        for load in loads
+        for child in load.joins.keys() & keys
+        for column, parent in load.joins[child].items()
+    }
+    joins = {join for join in joins if join.column in stored.columns(join.child)}
+    tables = loads[-1].rows.keys() & keys
+    while found := {join.child for join in joins if join.parent in tables} - tables:
+        tables |= found
+    own = sorted(join for join in joins if join.parent in tables)
+    return {table: keys[table] for table in sorted(tables)}, own
 
 
 def _forgotten(load: HistoryEntry, lost: Collection[str]) -> HistoryEntry:

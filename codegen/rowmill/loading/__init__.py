@@ -8,6 +8,7 @@ A compiler and the inputs go in. The rows go to a destination, and a `Summary` c
     target               where a load writes
     load                 `Load`: takes a sample, and drafts again until that suits
     local                reads the rows into a destination; `spark` has the other runner
+    lineage, merge       a merge: traces each row, and keeps the last with each KEY
     memory               a load into memory, for `rowmill.read_table`
     cells                documents in a column, as a source
     digests              finds the inputs whose content is stored already

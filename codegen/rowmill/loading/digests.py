@@ -10,6 +10,7 @@ from tempfile import TemporaryFile, gettempdir
 
 from xxhash import xxh3_128
 
+from ..arrow.input_rows import NumberedName
 from ..destinations.history import StoredInput
 from ..runtime.errors import ParseError
 from ..runtime.inputs.streams import DamagedStream
@@ -25,6 +26,7 @@ class InputDigest:
 
     def __init__(self, name: str) -> None:
         self.name = name
+        self.number = -1  # among the inputs that are admitted
         self.size = 0
         self.digest = self.start_digest = ""  # each is set once it is known
         self.hash = xxh3_128()
@@ -86,6 +88,8 @@ class InputFilter:
             self.skipped.append(content)
             return False
         content = InputDigest(input.name)
+        input.name = name = NumberedName(input.name)
+        name.number = content.number = len(self.admitted)
         input.listen(content.update)
         if self.stored and self.is_repeat(input, content, self.stored):
             if content.digest in self.stored.digests:

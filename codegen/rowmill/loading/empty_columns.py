@@ -33,7 +33,8 @@ class EmptyColumns:
     """Watches a load's batches, unless a schema has checked the paths already."""
 
     def __init__(self, program: Program, has_unchecked_paths: bool) -> None:
-        self.tables = program.tables if has_unchecked_paths else {}
+        tables = program.tables if has_unchecked_paths else {}
+        self.tables = {n: t for n, t in tables.items() if not t.deletes}  # may be rare
         self.names = {table.row: name for name, table in self.tables.items()}
         self.findings: Findings = {}
 
@@ -44,7 +45,7 @@ class EmptyColumns:
         self.merge({column: Found.VALUE if has_text else otherwise})
 
     def note_rows(self, table: Table, count: int) -> None:
-        if count and self.tables:
+        if count and table.row in self.names:
             self.findings[self.names[table.row],] = Found.VALUE
 
     def noting(self, batches: Iterable["ArrowBatch"]) -> Iterator["ArrowBatch"]:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ..arrow.input_rows import InputRowCounter
 from ..arrow.nesting import tables_of
 from ..arrow.restarts import attempts
-from ..arrow.stream import ArrowStream, Widened
+from ..arrow.stream import ArrowBatch, ArrowStream, Widened
 from ..compiler.compiler import Compiler
 from ..compiler.programs import program_from
 from ..destinations.base import RowTaker
@@ -17,6 +18,7 @@ from ..runtime.rows.run import BatchPolicy
 from ..scanner.excerpts import Excerpts
 from .empty_columns import EmptyColumns
 from .load import LoadInputs
+from .merge import MergedTables
 from .rejects import Rejects
 from .summary import Summary
 
@@ -34,6 +36,7 @@ class LocalRunner:
     rejects: Rejects | None
     threads: int | None
     nested: bool
+    is_merge: bool = False
 
     def restart(self) -> None:
         self.destination.restart()
@@ -45,7 +48,8 @@ class LocalRunner:
     ) -> Summary:
         build = self.compiler.build(sample)
         program = program_from(build.source)
-        tables = tables_of(program, self.nested)
+        merged = MergedTables(program) if self.is_merge else None
+        tables = merged or tables_of(program, self.nested)
         self.destination.expect(tables.tables)
         # What does not fit the shape of stored tables stops the load, and is no reject.
         policy = BatchPolicy(may_draft_again=bool(excerpts or self.compiler.followed))
@@ -62,14 +66,30 @@ class LocalRunner:
                 notices.clear()
                 source = inputs.begin_pass("Loading", program.extensions)
                 batches = stream.batches(source, inputs.progress.advance)
-                for table, rows, records in tables.batches(empty.noting(batches)):
+                flat = self.counting(empty.noting(batches), summary)
+                for table, rows, _ in tables.batches(flat):
                     self.destination.write(table, rows)
                     summary.tables[table.name] = table
                     summary.rows[table.name] += len(rows)
-                    summary.records += records
-                    if self.rejects:
-                        self.rejects.check_count()
         summary.notices = notices + stream.notices + empty.notices() + tables.notices
         summary.input_rows = counter.totals()
         summary.engine_bytes = dict(+stream.shares)
+        summary.removals = merged.removals if merged else {}
         return summary
+
+    def counting(
+        self, batches: Iterable[ArrowBatch], summary: Summary
+    ) -> Iterator[ArrowBatch]:
+        """Counts the records as they are read. Raises if too many, or all, are rejected."""
+        rejects, outermost = self.rejects, 0
+        for batch in batches:
+            summary.records += batch.records
+            outermost += 0 if batch.table.parent else len(batch.rows)
+            if rejects:
+                rejects.check_count()
+            yield batch
+        if not (summary.records or (rejects and rejects.count > rejects.files)):
+            # The rows are whole documents, which cannot be set aside one by one.
+            summary.records = outermost
+        if rejects:
+            rejects.check_count(summary.records)

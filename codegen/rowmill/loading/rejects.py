@@ -6,6 +6,7 @@ import shutil
 from contextlib import suppress
 from tempfile import NamedTemporaryFile
 
+from ..arrow.input_rows import number_of
 from ..runtime.errors import DestinationError, ParseError
 from ..runtime.options import Reject
 from ..runtime.outputs.folders import RejectsFile
@@ -21,14 +22,15 @@ class Rejects(RejectsFile):
         )
         self.options = options
         self.first: Reject | None = None
-        self.whole_inputs: set[str] = set()
+        self.whole_inputs: set[int | str] = set()  # by number, or else by name
         self.notices: list[str] = []
 
     def __call__(self, reject: Reject) -> None:
-        super().__call__(reject)
+        super().__call__(reject._replace(source=str(reject.source)))
         self.first = self.first or reject
         if reject.record is None:
-            self.whole_inputs.add(reject.source)
+            number = number_of(reject.source)
+            self.whole_inputs.add(reject.source if number < 0 else number)
 
     def restart(self) -> None:
         super().restart()

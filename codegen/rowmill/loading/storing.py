@@ -82,6 +82,7 @@ def load_into(
                         rejects,
                         options.threads,
                         options.nested,
+                        options.if_exists == "merge",
                     )
                     load_inputs = LoadInputs(rereadable_source, progress)
                     load = Load(compiler, load_inputs, reading, runner)
@@ -137,16 +138,17 @@ class RecordedLoad:
         summary = self.read() if has_input else Summary(())
         self.refuse_partly_stored()
         lost = self.rejects.whole_inputs if self.rejects else ()
-        loaded = [input for input in self.filter.admitted if input.name not in lost]
+        loaded = [
+            input
+            for input in self.filter.admitted
+            if input.number not in lost and input.name not in lost
+        ]
         summary.loaded = [input.name for input in loaded]
-        for name in lost:  # some of its rows may have been built, and then dropped
-            summary.input_rows.pop(name, None)
         summary.skipped = [input.name for input in self.filter.skipped]
         summary.passed_over = (
             self.passed_over + self.load.inputs.source.items.passed_over
         )
         if has_input:
-            self.count_records(summary)
             files = [*summary.loaded, *files_with_cells(self.load.inputs.source.items)]
             refuse_to_overwrite(self.options, files, summary.tables)
             self.destination.record(self.pending_load(summary, loaded))
@@ -196,16 +198,6 @@ class RecordedLoad:
                     " Spell the descriptor out with `rowmill init`, as for the stored rows"
                 )
 
-    def count_records(self, summary: Summary) -> None:
-        """Raises if too many were rejected, or all."""
-        rejects = self.rejects
-        if not (summary.records or (rejects and rejects.count > rejects.files)):
-            # The rows are whole documents, which cannot be set aside one by one.
-            outermost = (n for n, table in summary.tables.items() if not table.parent)
-            summary.records = sum(summary.rows[name] for name in outermost)
-        if rejects:
-            rejects.check_count(summary.records)
-
     def pending_load(self, summary: Summary, loaded: list[InputDigest]) -> PendingLoad:
         compiler, job = self.compiler, self.compiler.options
         text = self.written or compiler.format.text(compiler.last_descriptor)
@@ -216,16 +208,20 @@ class RecordedLoad:
         load = replace(
             entry_for(summary.tables, summary.rows),
             descriptor=text,
-            settings=settings_of(job, text) | (NESTED if self.options.nested else {}),
+            settings=settings_of(job, text)
+            | {"if_exists": self.options.if_exists}
+            | (NESTED if self.options.nested else {}),
             row_paths=paths,
             inputs=tuple(
-                input.stored(dict(summary.input_rows.get(input.name, {})))
+                input.stored(dict(summary.input_rows.get(input.number, {})))
                 for input in loaded
                 if input.digest
             ),
         )
         is_first_draft = not (self.written or compiler.followed)
-        return PendingLoad(load, self.options.if_exists, is_first_draft, self.confirm)
+        return PendingLoad(
+            load, self.options.if_exists, is_first_draft, self.confirm, summary.removals
+        )
 
     def confirm(self, history: Sequence[HistoryEntry]) -> None:
         """Other loads may have been stored while this one was reading."""

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from ..destinations.merging import Removal
 from ..diagnostics import Diagnostic
 from ..runtime.tables import Table
 from .result import LoadResult
@@ -34,9 +35,9 @@ class Summary:
     diagnostics: tuple[Diagnostic, ...]
     tables: dict[str, Table] = field(default_factory=dict)
     rows: Counter[str] = field(default_factory=Counter)
-    deleted: dict[str, int] = field(default_factory=dict)  # by table, under merge
-    # By the name of an input, and then by table.
-    input_rows: dict[str, Counter[str]] = field(default_factory=dict)
+    removals: dict[str, Removal] = field(default_factory=dict)  # by table, of a merge
+    # By an input's number among those loaded, and then by table.
+    input_rows: dict[int, Counter[str]] = field(default_factory=dict)
     records: int = 0
     notices: list[str] = field(default_factory=list)
     engine_bytes: dict[str, int] = field(default_factory=dict)
@@ -48,6 +49,13 @@ class Summary:
     rejected: int = 0
     rejected_files: int = 0
     rejects_path: str | None = None
+
+    @property
+    def deleted(self) -> dict[str, int]:
+        """For each table that a DELETES names, the stored rows that it took out."""
+        return {
+            n: each.deleted_rows for n, each in self.removals.items() if each.deleted
+        }
 
     def result(self) -> LoadResult:
         """The part that is public. The compiler's warnings count as notices."""

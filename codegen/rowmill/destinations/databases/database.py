@@ -4,6 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from hashlib import sha256
 from typing import Any, ClassVar, NamedTuple
 
 import pyarrow as pa
@@ -13,7 +14,7 @@ from ...runtime.tables import Table
 from ..locks import locked_folder
 from ..spool import SpooledTable
 from .dialects import Dialect
-from .sql import SqlTable, Statements
+from .sql import SqlTable, Statements, quoted
 
 
 class StoredColumn(NamedTuple):
@@ -21,6 +22,18 @@ class StoredColumn(NamedTuple):
     type: str
     is_key: bool
     comment: str | None
+
+
+def index_prefix(columns: Sequence[str]) -> str:
+    """How the name of rowmill's index on these columns begins."""
+    return f"_rowmill_{sha256(repr(list(columns)).encode()).hexdigest()[:8]}_"
+
+
+def serves(indexed: Sequence[str], columns: Sequence[str], is_unique: bool) -> bool:
+    """Whether an index on the columns `indexed` does the work of one on `columns`."""
+    if is_unique:
+        return set(indexed) == set(columns)
+    return list(indexed[: len(columns)]) == list(columns)
 
 
 class Database(ABC):
@@ -61,6 +74,30 @@ class Database(ABC):
 
     @abstractmethod
     def insert(self, table: SqlTable, batches: Iterable[pa.RecordBatch]) -> None: ...
+
+    @abstractmethod
+    def has_index(self, table: str, columns: Sequence[str], is_unique: bool) -> bool:
+        """Whether one begins with these columns or, if `is_unique`, is unique in them."""
+
+    def index(
+        self, table: str, columns: Sequence[str], is_unique: bool = False
+    ) -> None:
+        """Give a stored table an index, unless it has one or needs none."""
+        is_needed = is_unique or self.dialect.indexes_joins
+        if is_needed and not self.has_index(table, columns, is_unique):
+            kind = "UNIQUE INDEX" if is_unique else "INDEX"
+            name = index_prefix(columns) + os.urandom(4).hex()
+            path, listed = self.statements.prefix + quoted(table), map(quoted, columns)
+            self.run([f"CREATE {kind} {name} ON {path} ({', '.join(listed)})"])
+
+    def allow_deletes(self, tables: Collection[str]) -> None:
+        """Make it possible to delete rows of these tables, with the rows below them."""
+        return
+
+    @contextmanager
+    def by_index(self) -> Iterator[None]:
+        """Within it, queries look for few rows in large tables."""
+        yield
 
     def holds_zones(self, table: SqlTable, column: str) -> bool | None:
         """Whether its datetimes are zoned, if it has any and its type does not say."""

@@ -16,6 +16,7 @@ from .database import Database
 from .filling import TableFiller
 from .history import INPUTS, LOADS, DatabaseTables
 from .limits import check_column_count, check_writable, doubtful_row
+from .merging import RowRemover
 from .sql import SqlTable, changes
 
 
@@ -78,7 +79,7 @@ class DatabaseDestination(SpooledDestination):
             for each in layout:
                 if_exists = self._if_exists if each.name in existing else None
                 database.check_rights(each, if_exists)
-                if if_exists == "append":
+                if if_exists in ("append", "merge"):
                     columns = [*database.columns(each), *each.fields.values()]
                     distinct = {dialect.column_names.fold(c.name) for c in columns}
                     check_column_count(dialect, each.name, len(distinct))
@@ -93,15 +94,19 @@ class DatabaseDestination(SpooledDestination):
             layout = database.statements.lay_out(schemas, existing, self._declared)
             self._check_free(layout, existing)
             old = [table for table in layout if table.name in existing]
-            change = HistoryChange([], [], {})
+            change, remover = HistoryChange([], [], {}), None
             if self.pending_load:
                 placed = {table.table.name: _placed(table) for table in layout}
                 change = self.pending_load.change(stored_tables, placed)
-                stored_tables.write_record(change.loads)
+                if self._if_exists == "merge":
+                    remover = RowRemover(database, change, self.pending_load.removals)
             if self._if_exists == "replace":
                 _drop(database, [*old, *map(stored_tables.table, change.obsolete)])
                 old = []
-            TableFiller(database, tables, change.joined_keys).fill(layout, old)
+            TableFiller(database, tables, change.joined_keys).fill(layout, old, remover)
+            if self.pending_load:
+                change = change.with_emptied(stored_tables.has_rows)
+                stored_tables.write_record(change.loads)
         self.notices += change.notices
         for table in layout:
             schema = tables[table.table.name].schema
@@ -122,7 +127,7 @@ class DatabaseDestination(SpooledDestination):
             if self._if_exists == "fail" and table.name in existing:
                 raise DestinationError(
                     f"the table {table.name} already exists in {self._shown}:"
-                    " pass --if-exists replace or append, or write elsewhere"
+                    " pass --if-exists replace, append or merge, or write elsewhere"
                 )
 
 

@@ -26,6 +26,10 @@ class Dialect:
     refers_ahead: ClassVar = True  # to a table that is not yet filled
     retypes_parents: ClassVar = True
     has_comments: ClassVar = True
+    deletes_parents: ClassVar = (
+        True  # by a foreign key, in one transaction with children
+    )
+    indexes_joins: ClassVar = True
     most_columns: ClassVar[int | None] = None
     longest_row: ClassVar[int | None] = None  # bytes
 
@@ -112,6 +116,8 @@ class DuckDB(Dialect):
     }
     refers_ahead = False
     retypes_parents = False
+    deletes_parents = False
+    indexes_joins = False  # it scans a column faster than it keeps an index of it
 
     def storable(self, field: pa.Field) -> pa.Field:
         if not pa.types.is_struct(item := item_type(field.type)):

@@ -1,8 +1,7 @@
 """DuckDB, which scans Arrow batches in place."""
 
-import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from graphlib import TopologicalSorter
 from typing import Any
@@ -12,9 +11,9 @@ import pyarrow as pa
 
 from ..spool import SpooledTable
 from ..widening import wide_enough
-from .database import Database, FileDatabase, StoredColumn
+from .database import Database, FileDatabase, StoredColumn, index_prefix, serves
 from .dialects import DuckDB
-from .sql import SqlTable, quoted
+from .sql import SqlTable, quoted, temporary_name
 
 _HERE = "database_name = current_database() AND schema_name = current_schema()"
 _OF_TABLE = f"{_HERE} AND table_name = $1"
@@ -92,6 +91,28 @@ class DuckDatabase(FileDatabase):
             f" WHERE {_HERE} AND constraint_type = 'FOREIGN KEY'"
         )
 
+    def has_index(self, table: str, columns: Sequence[str], is_unique: bool) -> bool:
+        constraints = self.query(
+            f"SELECT constraint_column_names FROM duckdb_constraints() WHERE {_OF_TABLE}"
+            " AND constraint_type IN ('PRIMARY KEY', 'UNIQUE')",
+            table,
+        )
+        own = f"FROM duckdb_indexes() WHERE {_OF_TABLE} AND starts_with(index_name, $2)"
+        return any(
+            serves(names, columns, is_unique) for (names,) in constraints
+        ) or bool(self.query(own, table, index_prefix(columns)))
+
+    def allow_deletes(self, tables: Collection[str]) -> None:
+        """DuckDB deletes no row that had a child when the transaction began.
+
+        So the first merge makes the child tables anew, without those foreign keys.
+        """
+        while parents := [
+            p for c, p in self.references() if c != p and c in tables and p in tables
+        ]:
+            with self._without_dependents(parents[0], unlinked=tables):
+                pass
+
     def widen(
         self, table: SqlTable, name: str, stored: pa.Field, source: SpooledTable
     ) -> pa.Field:
@@ -114,8 +135,13 @@ class DuckDatabase(FileDatabase):
         return wider
 
     @contextmanager
-    def _without_dependents(self, table: str) -> Iterator[None]:
-        """DuckDB alters no table that has an index or a child, so these are made anew."""
+    def _without_dependents(
+        self, table: str, unlinked: Collection[str] = ()
+    ) -> Iterator[None]:
+        """DuckDB alters no table that has an index or a child, so these are made anew.
+
+        Foreign keys between the `unlinked` tables are left out.
+        """
         references, family = self.references(), {table: set[str]()}
         while found := {c for c, p in references if p in family and c not in family}:
             family |= {child: set() for child in found}
@@ -123,10 +149,10 @@ class DuckDatabase(FileDatabase):
             if parent in family and child != parent:
                 family[child].add(parent)
         _, *children = TopologicalSorter(family).static_order()
-        copies = {name: f"temp.rowmill_{os.urandom(6).hex()}" for name in children}
+        copies = {name: f"temp.{temporary_name()}" for name in children}
         restore = []
         for name, copy in copies.items():
-            restore += self._definitions("duckdb_tables()", name)
+            restore.append(self._table_definition(name, unlinked))
             restore += [f"INSERT INTO {quoted(name)} FROM {copy}", f"DROP TABLE {copy}"]
             restore += self._comments(name)
         for name in family:
@@ -138,6 +164,22 @@ class DuckDatabase(FileDatabase):
         self.run(f"DROP INDEX {quoted(name)}" for (name,) in self.query(indexes, table))
         yield
         self.run(restore)
+
+    def _table_definition(self, table: str, unlinked: Collection[str]) -> str:
+        [statement] = self._definitions("duckdb_tables()", table)
+        foreign_keys = self.query(
+            "SELECT constraint_text, referenced_table FROM duckdb_constraints()"
+            f" WHERE {_OF_TABLE} AND constraint_type = 'FOREIGN KEY'",
+            table,
+        )
+        for text, parent in foreign_keys:
+            if table in unlinked and parent in unlinked:
+                if f", {text}" not in statement:
+                    raise duckdb.CatalogException(
+                        f"a merge must drop {text} of {table}"
+                    )
+                statement = statement.replace(f", {text}", "", 1)
+        return statement
 
     def _definitions(self, catalog: str, table: str) -> list[str]:
         found = self.query(f"SELECT sql FROM {catalog} WHERE {_OF_TABLE}", table)
@@ -156,7 +198,7 @@ class DuckDatabase(FileDatabase):
                 yield f"COMMENT ON {owner} IS {duckdb.ConstantExpression(comment)}"
 
     def insert(self, table: SqlTable, batches: Iterable[pa.RecordBatch]) -> None:
-        view = f"rowmill_{os.urandom(6).hex()}"  # it must hide no table
+        view = temporary_name()
         for batch in batches:
             # The transaction keeps all that was registered. A reader lets go of its rows.
             reader = pa.RecordBatchReader.from_batches(batch.schema, iter([batch]))

@@ -15,9 +15,11 @@ from ..fitting import (
     may_become,
     widened,
 )
+from ..merging import not_keyed
 from ..names import NameAssigner
 from ..spool import SpooledTable
 from .database import Database, StoredColumn
+from .merging import RowRemover
 from .sql import SqlTable, quoted
 
 
@@ -33,8 +35,10 @@ class TableFiller:
         self.sources = sources
         self.last_keys = dict(joined_keys)  # by table; new generated keys follow them
 
-    def fill(self, layout: list[SqlTable], old: list[SqlTable]) -> None:
-        """`old` are those tables of the layout that exist already."""
+    def fill(
+        self, layout: list[SqlTable], old: list[SqlTable], remover: RowRemover | None
+    ) -> None:
+        """`old` are those tables of the layout that exist already. A merge has a remover."""
         database, statements = self.database, self.database.statements
         for table in layout:
             source = self.sources[table.table.name]
@@ -47,10 +51,16 @@ class TableFiller:
                 parent = table.parents[name]
                 key = parent.fields[parent.table.key]
                 table.fields[name] = key.with_name(table.fields[name].name)
+            if remover and not self.dialect.deletes_parents:
+                table.parents.clear()
             if table not in missing:
                 database.run(statements.create(table))
             for name in missing.get(table, ()):
                 database.run(statements.add_column(table, name))
+        for table in old:
+            self.keep_unique(table)
+        if remover:
+            remover.remove(old)
         for table in layout:
             source = self.sources[table.table.name]
             if source.num_rows:
@@ -60,6 +70,21 @@ class TableFiller:
                 database.insert(table, fit.batches(database.chunk_bytes))
         database.end_inserts()
         database.run(statements.keys(new_columns))
+        for table in layout if remover else ():  # for the next merge
+            for name in table.table.joins:
+                database.index(table.name, [table.fields[name].name])
+
+    def keep_unique(self, table: SqlTable) -> None:
+        """A KEY of several columns gets its index, if the table was loaded without it."""
+        columns = [table.fields[name].name for name in table.table.unique]
+        if columns and not self.database.has_index(table.name, columns, is_unique=True):
+            has_key = " AND ".join(f"{quoted(name)} IS NOT NULL" for name in columns)
+            if self.database.query(
+                f"SELECT 1 FROM {table.path} WHERE {has_key}"
+                f" GROUP BY {table.unique} HAVING count(*) > 1 LIMIT 1"
+            ):
+                raise not_keyed(table.name, table.table.unique)
+            self.database.index(table.name, columns, is_unique=True)
 
     def adopt(self, table: SqlTable) -> list[str]:
         """Take on the stored table's names, types and last key. Gives the columns it lacks."""

@@ -24,7 +24,7 @@ from .sql import SqlTable, quoted
 
 LOADS, INPUTS = f"{RECORD_PREFIX}_loads", f"{RECORD_PREFIX}_inputs"
 _NUMBER, _TEXT = pa.int64(), pa.string()
-_AS_JSON = ("settings", "row_paths", "rows", "joins")
+_AS_JSON = ("settings", "row_paths", "rows", "joins", "keys")
 _COLUMNS = {
     LOADS: {"number": _NUMBER, "format": _NUMBER, "time": _TEXT, "descriptor": _TEXT}
     | dict.fromkeys(_AS_JSON, _TEXT),

@@ -17,9 +17,9 @@ from ..spelling import concatenated, csv_fields, spelled, text_bytes
 from ..spool import SpooledTable
 from ..urls import SET_UP_TRANSACTION, check_url
 from ..widening import wide_enough
-from .database import Database, StoredColumn
+from .database import Database, StoredColumn, serves
 from .dialects import PostgreSQL, is_array
-from .sql import SqlTable, Statements
+from .sql import SqlTable, Statements, quoted
 
 _OWN_SCHEMA = "(SELECT oid FROM pg_namespace WHERE nspname = current_schema())"
 _MAY_DROP = (
@@ -89,6 +89,27 @@ class PostgresDatabase(Database):
             f" WHERE parent.relnamespace = {_OWN_SCHEMA}"
         )
 
+    def has_index(self, table: str, columns: Sequence[str], is_unique: bool) -> bool:
+        found = self.query(
+            "SELECT ARRAY("
+            "  SELECT attname::text FROM unnest(indkey) WITH ORDINALITY part (number, place)"
+            "  LEFT JOIN pg_attribute ON attrelid = indrelid AND attnum = number"
+            "  WHERE place <= indnkeyatts ORDER BY place"
+            ") FROM pg_index WHERE indrelid = %s::regclass AND indisvalid"
+            " AND indpred IS NULL AND indisunique >= %s",
+            self.statements.prefix + quoted(table),
+            is_unique,
+        )
+        return any(serves(indexed, columns, is_unique) for (indexed,) in found)
+
+    @contextmanager
+    def by_index(self) -> Iterator[None]:
+        # A temporary or newly filled table has no statistics, and would be read whole.
+        settings = "enable_hashjoin", "enable_mergejoin", "jit"
+        self.run(f"SET LOCAL {name} = off" for name in settings)
+        yield
+        self.run(f"SET LOCAL {name} TO DEFAULT" for name in settings)
+
     def check_rights(self, table: SqlTable, if_exists: IfExists | None) -> None:
         if self.query("SHOW transaction_read_only") == [("on",)]:
             raise DestinationError(
@@ -96,8 +117,12 @@ class PostgresDatabase(Database):
                 " as a user who may write"
             )
         needs = {}  # of rights that are listed together, any one will do
-        if if_exists == "append":
-            for right in ("SELECT", "INSERT", "UPDATE, DELETE, TRUNCATE"):
+        if if_exists == "merge":
+            need = "the right to create TEMPORARY tables"
+            needs[need] = "has_database_privilege(current_database(), %s)", "TEMPORARY"
+        if if_exists in ("append", "merge"):
+            to_lock = "DELETE" if if_exists == "merge" else "UPDATE, DELETE, TRUNCATE"
+            for right in ("SELECT", "INSERT", to_lock):
                 need = f"the right to {right.partition(',')[0]} on it"
                 needs[need] = f"has_table_privilege(%s, '{right}')", table.path
         else:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -12,6 +13,11 @@ from ..fitting import WIDENED, is_widened, item_type, marked_schema
 from ..names import NameAssigner
 from ..names import quoted as quoted
 from .dialects import Dialect
+
+
+def temporary_name() -> str:
+    """A name that hides no table or column of the user's."""
+    return f"rowmill_{os.urandom(6).hex()}"
 
 
 @dataclass(eq=False)
@@ -31,6 +37,11 @@ class SqlTable:
     @property
     def key(self) -> str:
         return self.column(self.table.key)
+
+    @property
+    def unique(self) -> str:
+        """The columns of a KEY that has several."""
+        return ", ".join(map(self.column, self.table.unique))
 
     @property
     def columns(self) -> str:
@@ -84,7 +95,9 @@ class Statements:
 
     def create(self, table: SqlTable) -> Iterator[str]:
         required = table.table.required  # a column that is added later has nulls
-        columns = (self._column(table, name, name in required) for name in table.fields)
+        columns = [self._column(table, name, name in required) for name in table.fields]
+        if table.unique and not self.dialect.adds_keys_last:
+            columns.append(f"UNIQUE ({table.unique})")
         lines = ",\n".join(f"    {column}" for column in columns)
         yield f"CREATE TABLE {table.path} (\n{lines}\n)"
         for name in table.fields:
@@ -108,6 +121,8 @@ class Statements:
         for table, names in new_columns.items():
             if table.table.key in names:
                 yield f"ALTER TABLE {table.path} ADD PRIMARY KEY ({table.key})"
+                if table.unique:
+                    yield f"ALTER TABLE {table.path} ADD UNIQUE ({table.unique})"
         for table, names in new_columns.items():
             for name in names:
                 if reference := _reference(table, name):

@@ -1,19 +1,19 @@
 """SQLite, through the standard library."""
 
-import os
 import sqlite3
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..fitting import with_its_zeros
+from ..names import ascii_folded
 from ..spelling import spelled
 from ..spool import SpooledTable
-from .database import FileDatabase, StoredColumn
+from .database import FileDatabase, StoredColumn, serves
 from .dialects import WITH_NEGATIVE_ZERO, SQLite
-from .sql import SqlTable, quoted
+from .sql import SqlTable, quoted, temporary_name
 
 _LONGEST_WAIT = 60  # seconds, for another program's write to end
 _NEGATIVE_ZERO_BITS = -(1 << 63)
@@ -48,6 +48,22 @@ class SqliteDatabase(FileDatabase):
             " pragma_foreign_key_list(t.name) k WHERE t.type = 'table'"
         )
 
+    def has_index(self, table: str, columns: Sequence[str], is_unique: bool) -> bool:
+        # An INTEGER PRIMARY KEY is the table's own order, and is not listed as an index.
+        key = "SELECT name FROM pragma_table_info(?) WHERE pk > 0 ORDER BY pk"
+        listed = (
+            'SELECT name FROM pragma_index_list(?) WHERE NOT partial AND "unique" >= ?'
+        )
+        indexes = [self.query(key, table)] + [
+            self.query("SELECT name FROM pragma_index_info(?) ORDER BY seqno", index)
+            for (index,) in self.query(listed, table, is_unique)
+        ]
+        wanted = list(map(ascii_folded, columns))
+        return any(
+            serves([ascii_folded(name or "") for (name,) in index], wanted, is_unique)
+            for index in indexes
+        )
+
     def holds_zones(self, table: SqlTable, column: str) -> bool | None:
         name = quoted(column)
         found = self.query(
@@ -71,7 +87,7 @@ class SqliteDatabase(FileDatabase):
         own = table.fields[name]
         is_plain_real = stored.type == pa.float64() and not stored.metadata
         if is_plain_real and own.metadata == WITH_NEGATIVE_ZERO:
-            old, new = table.column(name), f"rowmill_{os.urandom(6).hex()}"
+            old, new = table.column(name), temporary_name()
             alter = f"ALTER TABLE {table.path}"
             self.run([f"{alter} ADD COLUMN {new} {SQLite.exact_real}"])
             self.run([f"UPDATE {table.path} SET {new} = {old}"])

@@ -3,6 +3,7 @@
 folder           a file for each table, in any format that is a `TableFile`
 parquet, text    those formats
 parquet_append   Parquet files written anew with more rows
+parquet_merge    which of their stored rows a merge leaves out
 history          the record of loads, beside the tables or in a Parquet file
 workbook         Excel
 """

@@ -148,7 +148,12 @@ class SingleParquetTable(FolderTables):
             metadata[_METADATA_KEY], self.path(self.name)
         )
         return [
-            replace(load, rows={name: sum(load.rows.values())}, joins={name: {}})
+            replace(
+                load,
+                rows={name: sum(load.rows.values())},
+                joins={name: {}},
+                keys=dict(zip([name], load.keys.values(), strict=False)),
+            )
             for load in loads
         ]
 

@@ -1,9 +1,11 @@
-"""Appending to Parquet. A table stays one file, which is written anew with the new rows."""
+"""Appending to Parquet, and merging into it. A table stays one file, written anew."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from itertools import chain
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -11,7 +13,6 @@ import pyarrow.parquet as pq
 
 from ...runtime.errors import DestinationError
 from ...runtime.outputs.folders import writing_to
-from ...runtime.tables import Table
 from ..fitting import (
     FittedRows,
     another_key,
@@ -29,6 +30,7 @@ from ..widening import holds, wide_enough
 from .folder import TableFiles
 from .history import RecordedFolder
 from .parquet import ParquetFile, compression_of, parquet_file_class
+from .parquet_merge import StaleRows, filtered, rows_with, texts_of
 
 
 class ParquetAppend(SpooledDestination):
@@ -52,10 +54,21 @@ class ParquetAppend(SpooledDestination):
             files = {name: stored.name_of(name) for name in tables}
             paths = {name: os.path.join(folder, file) for name, file in files.items()}
             stored_tables, last_keys, metadata = self._files.stored_tables(), {}, {}
-            if stored_tables and self.pending_load:
+            kept: dict[str, Any] = {}  # by file, a mask of the stored rows that stay
+            if stored_tables and (load := self.pending_load):
                 placed = {n: placed_as(files[n], t.table) for n, t in tables.items()}
-                change = self.pending_load.change(stored_tables, placed)
+                change = load.change(stored_tables, placed)
                 last_keys = change.joined_keys
+                removals = {files[name]: each for name, each in load.removals.items()}
+                stale = StaleRows(
+                    change, removals, lambda f: _opened(os.path.join(folder, f))
+                )
+                kept = {file: ~mask for file, mask in stale.masks.items()}
+                filled = {files[name] for name, t in tables.items() if t.num_rows}
+                emptied = {
+                    file for file, mask in kept.items() if not mask.any()
+                } - filled
+                change = change.with_emptied(lambda file: file not in emptied)
                 metadata = stored_tables.stage(change, staged)
             for name, source in tables.items():
                 if source.table.is_key_generated and os.path.isfile(paths[name]):
@@ -63,29 +76,29 @@ class ParquetAppend(SpooledDestination):
                     last_keys[name] = max(last, last_keys.get(name, 0))
             for name, source in tables.items():
                 schema = marked_schema(source.table, source.schema)
-                fit = FittedRows(source, schema, last_keys)
-                write = partial(
-                    _write, staged.path_for(files[name]), source.table, metadata
-                )
-                with writing_to(self._target):
-                    if os.path.isfile(paths[name]):
-                        with _opened(paths[name], source.table.key) as old:
-                            codec = self._compression or compression_of(old)
-                            write(codec, *_extended(paths[name], old, fit))
-                    else:
-                        write(
-                            self._compression,
-                            schema,
-                            fit.batches(ParquetFile.chunk_bytes),
-                        )
+                fit, codec = FittedRows(source, schema, last_keys), self._compression
+                rows = fit.batches(ParquetFile.chunk_bytes)
+                with writing_to(self._target), ExitStack() as reading:
+                    if os.path.isfile(path := paths[name]):
+                        old = reading.enter_context(_opened(path, source.table.key))
+                        codec = codec or compression_of(old)
+                        schema, rows = _extended(path, old, fit, kept.get(files[name]))
+                    schema = with_comments(source.table, schema)
+                    _write(staged.path_for(files[name]), metadata, codec, schema, rows)
+            # Tables of earlier loads, which lose the rows below those of this one.
+            for file in kept.keys() - files.values():
+                path, new_path = os.path.join(folder, file), staged.path_for(file)
+                with writing_to(self._target), _opened(path) as old:
+                    rows = iter(_kept_rows(old, kept[file]))
+                    _write(new_path, {}, compression_of(old), old.schema_arrow, rows)
 
 
 @contextmanager
-def _opened(path: str, key: str) -> Iterator[pq.ParquetFile]:
+def _opened(path: str, key: str | None = None) -> Iterator[pq.ParquetFile]:
     try:
         with pa.OSFile(os.fsencode(os.path.abspath(path))) as file:
             old = pq.ParquetFile(file)
-            if key not in old.schema_arrow.names:
+            if key and key not in old.schema_arrow.names:
                 raise another_key(path, key)
             yield old
     except pa.ArrowException as error:
@@ -109,9 +122,9 @@ def _holds_column(file: pq.ParquetFile, name: str, kind: pa.DataType) -> bool:
 
 
 def _extended(
-    path: str, old: pq.ParquetFile, fit: FittedRows
+    path: str, old: pq.ParquetFile, fit: FittedRows, kept: Any
 ) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
-    """A schema that holds the old and the new rows, and all those rows."""
+    """A schema that holds the old and the new rows; and the `kept` old ones, then the new."""
     fields = {field.name: field for field in old.schema_arrow}
     # A column stays without nulls only if both the old and the new rows require it.
     required = {
@@ -128,41 +141,43 @@ def _extended(
             raise another_type(path, name, stored.type, own.type)
         fields[name] = stored
     fit = fit._replace(schema=pa.schema(map(fields.get, fit.schema.names)))
-    if not fit.source.table.is_key_generated:
-        _check_keys(path, old, fit)
+    _check_keys(path, old, fit, kept)
     schema = pa.schema(f.with_nullable(n not in required) for n, f in fields.items())
-    return schema, _old_then_new(old, fit)
+    return schema, chain(_kept_rows(old, kept), fit.batches(ParquetFile.chunk_bytes))
 
 
-def _check_keys(path: str, old: pq.ParquetFile, fit: FittedRows) -> None:
-    key = fit.source.table.key
-    kind = fit.schema.field(key).type
-    parts = (batch[key] for batch in fit.batches(ParquetFile.chunk_bytes))
-    own = pa.chunked_array(list(parts), kind).combine_chunks()
-    stored = pa.chunked_array([recast(keys, kind) for keys in _column(old, key)], kind)
-    if len(repeats := stored.filter(pc.is_in(stored, own))):
+def _check_keys(path: str, old: pq.ParquetFile, fit: FittedRows, kept: Any) -> None:
+    table = fit.source.table
+    key = table.unique if table.is_key_generated else (table.key,)
+    if not key or not set(key) <= set(old.schema_arrow.names):
+        return
+    repeats = rows_with(old, key, texts_of(fit.batches(ParquetFile.chunk_bytes), key))
+    if kept is not None:
+        repeats &= kept
+    if repeats.any():
+        first = next(filter(len, filtered(old.iter_batches(columns=key), repeats)))
+        values = ", ".join(repr(str(first[name][0])) for name in key)
         raise DestinationError(
-            f"cannot append to {path}: it already has a row whose key {key}"
-            f" is {str(repeats[0])!r}"
+            f"cannot append to {path}: it already has a row whose key {' '.join(key)}"
+            f" is {values}"
         )
 
 
-def _old_then_new(old: pq.ParquetFile, fit: FittedRows) -> Iterator[pa.RecordBatch]:
-    for group in range(old.num_row_groups):
-        yield from old.read_row_group(group).to_batches()
-    yield from fit.batches(ParquetFile.chunk_bytes)
+def _kept_rows(old: pq.ParquetFile, kept: Any) -> Iterable[pa.RecordBatch]:
+    """`kept` is a mask, or None for all."""
+    groups = map(old.read_row_group, range(old.num_row_groups))
+    batches = (batch for group in groups for batch in group.to_batches())
+    return batches if kept is None else filtered(batches, kept)
 
 
 def _write(
     path: str,
-    table: Table,
     metadata: dict[bytes, bytes],
     compression: str | None,
     schema: pa.Schema,
     batches: Iterable[pa.RecordBatch],
 ) -> None:
     """Many small appends still make large row groups."""
-    schema = with_comments(table, schema)
     file, group, size = parquet_file_class(compression)(path, schema), [], 0
     for batch in batches:
         group.append(_with_every_column(batch, schema))

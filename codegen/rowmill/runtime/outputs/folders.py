@@ -23,7 +23,7 @@ from .stages import (
     turn_stage,
 )
 
-IfExists: TypeAlias = Literal["fail", "replace", "append"]
+IfExists: TypeAlias = Literal["fail", "replace", "append", "merge"]
 
 _LONGEST_FILE_STEM = 200  # bytes; file systems allow 255 for the whole name
 _UNSAFE_IN_FILE_STEM = (

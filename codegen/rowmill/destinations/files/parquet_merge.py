@@ -1,0 +1,79 @@
+"""Which stored rows of Parquet files a merge leaves out."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from ..history import HistoryChange
+from ..merging import NamedKeys, Removal, TableJoin, mark_rows_below
+from ..spelling import key_texts
+
+# Each lookup hashes all the wanted keys anew, so it is given many rows at once.
+_ROWS_AT_ONCE = 1 << 19
+
+Opener = Callable[[str], AbstractContextManager[pq.ParquetFile]]
+
+
+def texts_of(batches: Iterable[pa.RecordBatch], columns: Sequence[str]) -> pa.Array:
+    """Keys are compared as exact text, since the stored type may have another width."""
+    parts = [key_texts([batch[name] for name in columns]) for batch in batches]
+    return pa.chunked_array(parts, pa.string()).cast(pa.large_string()).combine_chunks()
+
+
+def rows_with(file: pq.ParquetFile, columns: Sequence[str], texts: pa.Array) -> Any:
+    """A mask of the rows that have one of these keys."""
+    masks = [
+        pc.is_in(texts_of([batch], columns), texts).to_numpy(zero_copy_only=False)
+        for batch in file.iter_batches(_ROWS_AT_ONCE, columns=columns)
+    ]
+    return np.concatenate([np.zeros(0, bool), *masks])
+
+
+class StaleRows:
+    """`masks` has, by the name of each file that loses rows, which rows go."""
+
+    def __init__(
+        self, change: HistoryChange, removals: Mapping[str, Removal], opened: Opener
+    ) -> None:
+        """`removals` are by the name of a file, which `opened` opens."""
+        self.keys, self.opened = change.merged, opened
+        self.masks: dict[str, Any] = {}
+        for name in removals.keys() & self.keys:
+            removal = removals[name]
+            self.mark_named(name, removal, removal.deleted)
+            removal.deleted_rows = int(np.sum(self.masks.get(name, 0)))
+            self.mark_named(name, removal, removal.replaced)
+        mark_rows_below(list(self.masks), change.joins, self.mark_children)
+
+    def mark(self, name: str, columns: Sequence[str], texts: pa.Array) -> bool:
+        """Mark the rows with these values. Returns whether any of them is new."""
+        with self.opened(name) as file:
+            found, before = rows_with(file, columns, texts), self.masks.get(name, False)
+        if is_new := bool((found > before).any()):
+            self.masks[name] = found | before
+        return is_new
+
+    def mark_named(self, name: str, removal: Removal, named: list[NamedKeys]) -> None:
+        for source, columns in named:
+            if source.num_rows:
+                self.mark(name, removal.key, texts_of(source.batches(), columns))
+
+    def mark_children(self, join: TableJoin) -> bool:
+        key = [self.keys[join.parent]]
+        with self.opened(join.parent) as file:
+            marked = filtered(file.iter_batches(columns=key), self.masks[join.parent])
+            texts = texts_of(marked, key)
+        return self.mark(join.child, [join.column], texts)
+
+
+def filtered(batches: Iterable[pa.RecordBatch], mask: Any) -> Iterable[pa.RecordBatch]:
+    """The rows at which a mask over all the batches is true."""
+    start = 0
+    for batch in batches:
+        yield batch.filter(mask[start : start + len(batch)])
+        start += len(batch)
