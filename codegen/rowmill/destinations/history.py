@@ -63,7 +63,8 @@ def entry_for(tables: Mapping[str, Table], rows: Mapping[str, int]) -> HistoryEn
         time=datetime.now(UTC).isoformat(timespec="seconds"),
         rows={name: rows[name] for name in tables},
         joins={name: dict(table.joins) for name, table in tables.items()},
-        keys={name: table.key for name, table in tables.items()},
+        # A nested table may have no key.
+        keys={name: table.key for name, table in tables.items() if table.key},
     )
 
 
