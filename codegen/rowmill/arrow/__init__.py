@@ -10,6 +10,8 @@ Columns of texts come in from any lane, and record batches go out to a destinati
     storage.py        the Arrow types that a column may have
     casts.py          Arrow's casts, guarded so that they read exactly what XSD allows
     decimal_kernel.py a quicker way for plainly spelled decimals
+    lanes.py          gives a driver the scanner, plain or validating
+    facets.py         validates a column of texts against a simple type
     input_rows.py     counts the rows that each input gives each table
     grids.py          regular lines of delimited text, by Arrow's CSV reader
 """

@@ -28,6 +28,7 @@ from ..scanner.excerpts import Excerpts
 from .conversion import Converter
 from .deferred import in_parts
 from .input_rows import InputRowCounter
+from .lanes import offer_scanner
 from .vectors import ArrowVectors, TextWatcher
 
 BATCH_SIZE = 3 << 20  # under a block of the scanner, so that each block is a batch
@@ -116,16 +117,15 @@ class ArrowStream:
     def driver(
         self, program: XmlProgram, reader: XmlReader, cleanup: ExitStack
     ) -> Driver:
-        """Return a driver that may use the scanner, unless the program validates."""
-        options, excerpts = self.options, self.excerpts
-        if program.validates:
-            engine = options.engine.replace("scanner", "patterns")
-            return program.driver(options._replace(engine=engine), reader)
-        driver = program.driver(options, reader)
-        self.scanning = ScannerChoice(driver, program, options, self.threads)
-        cleanup.callback(self.scanning.close)
-        if excerpts:
-            excerpts.follow(driver)
+        """Return a driver that may use the scanner."""
+        options = self.options
+        engine = options.engine.replace("scanner", "patterns")  # where it cannot run
+        driver = program.driver(options._replace(engine=engine), reader)
+        self.scanning = offer_scanner(driver, program, options, self.threads)
+        if self.scanning:
+            cleanup.callback(self.scanning.close)
+        if self.excerpts and not program.validates:
+            self.excerpts.follow(driver)
         return driver
 
     def batches(

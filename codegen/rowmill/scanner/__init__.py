@@ -7,6 +7,8 @@ unusual the scanner declines, and the machine, which alone reports errors, reads
     lane.py          `Scanner`, the lane itself
     worker.py        one thread's calls of the scanning kernel
     node_table.py    tells the kernel what to do at each name that a document uses
+    validating_lane.py, validating_worker.py, rule_table.py
+                     the subclasses of those three that also validate, for --strict
     arena.py         the rows as the kernel writes them, and their texts as Arrow arrays
     scanned_rows.py  those rows as chunks of raw tables, and the line that each came from
     read_ahead.py    reads and scans later blocks on other threads
@@ -16,5 +18,6 @@ unusual the scanner declines, and the machine, which alone reports errors, reads
     excerpts.py      keeps the input around a fault, for diagnosing it
     layout.py        the arrays that Python and the kernels share
     native.py        compiles, stores and calls the kernels
+    background.py    compiles them in another process, while the patterns read
     kernels/         the source that numba compiles
 """

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import warnings
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from itertools import chain
 from typing import TYPE_CHECKING
 
 from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
-from ..runtime.xml.actions import all_fields
 from ..runtime.xml.driver import Driver
 from ..runtime.xml.lanes import Lane
 from ..runtime.xml_program import WORTH_COMPILING, XmlProgram
+from .background import is_compiling
 
 if TYPE_CHECKING:
     from .lane import Scanner
@@ -24,22 +23,28 @@ WORTH_COMPILING_KERNELS = 8 << 20  # bytes of input, over all runs of a parser
 
 @cache
 def is_compiled() -> bool:
-    from .worker import scan
+    from .native import are_all_kept
 
-    return scan.kept_code() is not None
+    return are_all_kept()
 
 
 def is_worth_scanning(size: int) -> bool:
-    return size > WORTH_COMPILING and (size > WORTH_COMPILING_KERNELS or is_compiled())
+    if size <= WORTH_COMPILING:
+        return False
+    return is_compiled() or (size > WORTH_COMPILING_KERNELS and not is_compiling())
 
 
 class ScannerChoice:
     """Chooses a driver's lane: its own at first, and the scanner if the kernels can run."""
 
     def __init__(
-        self, driver: Driver, program: XmlProgram, options: Options, threads: int
+        self,
+        driver: Driver,
+        program: XmlProgram,
+        options: Options,
+        new: Callable[[], Scanner],
     ) -> None:
-        self.program, self.options, self.threads = program, options, threads
+        self.program, self.options, self.new = program, options, new
         self.choose_other, driver.choose_lane = driver.choose_lane, self.choose
         self.scanner: Scanner | None = None
         self.has_tried = False
@@ -62,14 +67,7 @@ class ScannerChoice:
             else:
                 warnings.warn(notice, RuntimeWarning, stacklevel=1)
             return None
-        from .arena import RowShapes
-        from .lane import Scanner
-
-        kept = self.program.per_thread
-        if not hasattr(kept, "shapes"):
-            kept.shapes = RowShapes(all_fields(self.program.states))
-            kept.workers = deque()
-        return Scanner(kept.shapes, self.threads, kept.workers)
+        return self.new()
 
     def close(self) -> None:
         if self.scanner:

@@ -3,7 +3,6 @@
 import ctypes
 import re
 from array import array
-from collections import deque
 from collections.abc import Sequence
 from functools import partial
 from typing import Any
@@ -15,7 +14,7 @@ from ..runtime.inputs.window import Window
 from ..runtime.rows.chunks import ChunkedRows
 from ..runtime.xml.driver import WORTH_A_CALL
 from ..runtime.xml.lanes import Lane, ScanRequest, ScanResult
-from .arena import RowShapes, TextColumns
+from .arena import TextColumns
 from .layout import MOST_DEPTH
 from .native import Kernel, PackedArguments
 from .read_ahead import (
@@ -23,11 +22,10 @@ from .read_ahead import (
     ReadAhead,
     ReadAheadWindow,
     ScannedBlock,
-    reused_or_new,
 )
 from .scanned_rows import AcceptedRun, GatheredRows
 from .transcoding import quickly_as_utf8
-from .worker import ScannedRun, ScanSettings, ScanWorker
+from .worker import ScannedRun, ScanSettings, Workers
 
 accept = Kernel("gathering.accept")
 count_rows = Kernel("gathering.count_rows")
@@ -57,22 +55,16 @@ class Scanner(Lane):
     call_cost = 70
     reads_whole_windows = True
 
-    def __init__(
-        self, shapes: RowShapes, threads: int, workers: deque[ScanWorker]
-    ) -> None:
-        """`workers` are idle ones, which know the names that earlier runs met."""
-        self.idle_workers = workers
-        self.shapes = shapes
+    def __init__(self, workers: Workers, threads: int) -> None:
+        self.workers, self.shapes = workers, workers.shapes
         self.packed_shapes = PackedArguments(self.shapes.tables, self.shapes.targets)
-        self.worker = reused_or_new(workers, lambda: ScanWorker(self.shapes))
+        self.worker = workers.take()
         self.arena = self.worker.arena
         self.arena.clear()
         self.stopped_at = -1  # in the input
         self.runs: list[AcceptedRun] = []
         self.accepted_blocks: dict[TextColumns, tuple[Any, list[AcceptedRun]]] = {}
-        self.read_ahead = (
-            ReadAhead(self.shapes, threads, workers) if threads > 1 else None
-        )
+        self.read_ahead = ReadAhead(workers, threads) if threads > 1 else None
         self.guessed_bytes = 0  # those that fitted the guess, less those that did not
 
     def first_window_size(self, input_size: int | None) -> int:
@@ -89,7 +81,7 @@ class Scanner(Lane):
         return ReadAheadWindow(window, self.read_ahead)
 
     def close(self) -> None:
-        self.idle_workers.append(self.worker)
+        self.workers.idle.append(self.worker)
         if self.read_ahead:
             self.read_ahead.pool.close()
 
@@ -111,9 +103,8 @@ class Scanner(Lane):
             runs.append(AcceptedRun(run.start, request, run.end - run.start))
             self.accept(block.cells, run, request, raw, offset=0)
         else:
-            data, start = request.data, request.start
             for limit in dict.fromkeys([stop, request.end]):  # a child may cross `stop`
-                if run := self.worker.run(settings, data, start, limit, request.end):
+                if run := self.scan(settings, request, limit):
                     break
             if not run:
                 return None
@@ -126,6 +117,11 @@ class Scanner(Lane):
         end = request.start + run.end - run.start
         self.stopped_at = request.offset + end if run.is_cut_short else -1
         return ScanResult(end, run.lines, run.children)
+
+    def scan(
+        self, settings: ScanSettings, request: ScanRequest, stop: int
+    ) -> ScannedRun | None:
+        return self.worker.run(settings, request.data, request.start, stop, request.end)
 
     def rows_before(self, starts: Sequence[int]) -> dict[str, list[int]]:
         """A bundle is never scanned ahead, so its rows are in this lane's own arena."""

@@ -26,7 +26,9 @@ NODE = np.dtype(
     + record("owner key", np.int32)  # it is looked up by its parent's key plus its kind
     + record("member", np.int32)  # of a unit; or the node that a declaration leads to
     + record(ACTION_RUNS + " end", np.int32)  # each run ends where the next starts
-    + record("stamp")  # the last tag that had this attribute
+    + record("rule", np.int32)  # where a scan is validated, what it writes in the trace
+    + record("stamp"),  # the last tag that had this attribute
+    align=True,
 )
 ELEMENT, ATTRIBUTE, DECLARATION, NODE_KINDS = range(4)
 FIRST_CHILD, FIRST_ATTRIBUTE, NEXT, _, GUESSES = range(5)
@@ -41,7 +43,9 @@ FIRST_CHILD, FIRST_ATTRIBUTE, NEXT, _, GUESSES = range(5)
     IS_SPECIAL,
     IS_TRIMMED,
     IS_GATHERED,
-) = (1 << bit for bit in range(10))
+    TRACES_TEXT,
+    ONLY_ELEMENTS,
+) = (1 << bit for bit in range(12))
 
 # `at` and `length` are of a constant. OPEN's `cell` is the width, LINK's `at` the target.
 ACTION = np.dtype(record("code table cell at length", np.int32))
@@ -64,10 +68,12 @@ MOST_ATTRIBUTES = 1024
 
 OPEN_ELEMENT = np.dtype(record("node children top start run guess_at"))
 STATE = np.dtype(
-    record("done children done_used done_top done_origin")  # of the last whole child
+    # The first six are as of the last whole child.
+    record("done children done_used done_top done_traced done_origin")
     + record("stop end largest")  # bounds
     + record("why owner name length bucket")  # of a stop, and the name that caused it
     + record("stamp used origin after_child collecting attributes gathers last_entity")
+    + record("traced traced_by_child")  # the trace's size, now and at `after_child`
 )
 STOPPED, UNKNOWN_NAME, FULL = range(3)
 
@@ -79,12 +85,30 @@ PLACE = np.dtype(record("offsets validity text size"))
 # An entity of a DTD: the reference and its text, each as a word and a length.
 ENTITY = np.dtype(record("spelling length text size"))
 
+# An event of the trace is a word, `rule << 32 | length`, and then that many bytes of text.
+# An element's attributes come before its start tag, and its text comes with its end tag.
+EVENT_SIZE = 8
+END_TAG = 0  # in place of a rule
+# An element's first state, or 0 for an attribute. The number of attributes that it requires,
+# or 1 for such an attribute. The column that its text is checked in, or 0.
+RULE = np.dtype(record("state required column"))
+MAY_END = 1  # the bit of a state's number that says that the content is complete
+MOVE = np.dtype(record("key state"))  # from `state << 32 | rule`, in a hash table
+NO_MOVE = -2
+PROGRESS = np.dtype(record("at depth required children key bucket"))
+VALID, INVALID, UNKNOWN_MOVE = range(3)
+COLUMN = np.dtype(record("row byte"))
+
 # The buffers that kernels take, by what they hold.
 Bytes = Annotated[Any, np.uint8]
 Offsets = Annotated[Any, np.int32]
 Words = Annotated[Any, np.int64]
 TableShapes = Annotated[Any, SHAPE]
 Places = Annotated[Any, PLACE]
+Rules = Annotated[Any, RULE]
+Moves = Annotated[Any, MOVE]
+Progress = Annotated[Any, PROGRESS]
+Columns = Annotated[Any, COLUMN]
 
 
 class ScanBuffers(NamedTuple):
@@ -93,6 +117,7 @@ class ScanBuffers(NamedTuple):
     data: Bytes
     cells: Words
     heap: Bytes
+    trace: Bytes
     state: Annotated[Any, STATE]
     nodes: Annotated[Any, NODE]
     guesses: (

@@ -32,7 +32,7 @@ MOST_BUILDS = 16  # that a folder keeps of each kernel
 KERNELS = """
     scanning.scan lexing.check_and_count_lines transcoding.transcode
     gathering.accept gathering.measure gathering.gather_texts gathering.gather_numbers
-    gathering.count_rows decimals.read_decimals
+    gathering.count_rows decimals.read_decimals tracing.follow tracing.gather_values
 """
 
 loading = Lock()
@@ -52,6 +52,10 @@ def kernel_failure() -> str | None:
             f" ({type(error).__name__}: {first_line:.200})"
         )
     return None
+
+
+def are_all_kept() -> bool:
+    return all(Kernel(name).kept_code() for name in KERNELS.split())
 
 
 def llvm() -> Any:

@@ -78,7 +78,7 @@ class NodeTable:
         self.spell(self.add(flags=t.DECLINED), b"\xff", b"", b"")  # matches nothing
 
     def packed_arrays(self) -> PackedArguments:
-        """The fields of ScanBuffers that follow the heap."""
+        """The fields of ScanBuffers that follow the trace."""
         self.packed = self.packed or PackedArguments(
             self.state,
             self.nodes,
@@ -157,7 +157,7 @@ class NodeTable:
         self.guesses = grown(self.guesses, t.GUESSES * self.node_count)
         starts.append(self.action_count)
         # `spell` and `learn` fill in its spelling and its owner.
-        self.nodes[node] = (0, 0, 0, 0, flags, *field, 0, key, member, *starts, 0)
+        self.nodes[node] = (0, 0, 0, 0, flags, *field, 0, key, member, *starts, 0, 0)
         return node
 
     def member(self, parent: LaneElement, name: str) -> int:

@@ -7,29 +7,19 @@ rows never depend on the guess or on the number of threads.
 
 import re
 from collections import deque
-from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import ExitStack
 from threading import Lock
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from ..runtime.inputs.window import PADDING, Window
-from .arena import RowShapes, TextColumns
-from .worker import ScannedRun, ScanSettings, ScanWorker
+from .arena import TextColumns
+from .worker import ScannedRun, ScanSettings, Workers
 from .worker_pool import WorkerPool, failing
 
 MOST_THREADS = 4  # more would only wait for the one that makes the tables
 MOST_FAILED_TRIES = 256
 SHORT_RUN = 1024  # bytes; a try that takes fewer counts as failed
-
-Spare = TypeVar("Spare")
-
-
-def reused_or_new(spares: deque[Spare], new: Callable[[], Spare]) -> Spare:
-    try:
-        return spares.pop()
-    except IndexError:
-        return new()
 
 
 class ChildGuess(NamedTuple):
@@ -71,20 +61,17 @@ class InputBlock(NamedTuple):
 class ReadAhead:
     """The threads that scan ahead during one pass, and what they have found."""
 
-    def __init__(
-        self, shapes: RowShapes, threads: int, workers: deque[ScanWorker]
-    ) -> None:
-        self.shapes = shapes
+    def __init__(self, workers: Workers, threads: int) -> None:
+        self.workers = workers
         self.pool = WorkerPool(min(threads, MOST_THREADS))
         self.reach = min(threads, MOST_THREADS) + 1  # blocks ahead of the driver
-        self.idle_workers = workers
         self.guess: ChildGuess | None = None
         self.scanned_blocks: deque[ScannedBlock] = deque()  # in the driver's window
 
     def scan_block(
         self, guess: ChildGuess, data: bytearray, end: int, offset: int
     ) -> ScannedBlock:
-        worker = reused_or_new(self.idle_workers, lambda: ScanWorker(self.shapes))
+        worker = self.workers.take()
         arena = worker.arena
         arena.clear()
         runs: deque[ScannedRun] = deque()
@@ -97,8 +84,8 @@ class ReadAhead:
                 runs.append(run)
             failed_tries += not run or run.end - at < SHORT_RUN
             at = run.end if run else at + 1
-        cells, texts = arena.copy_of_rows(), TextColumns(arena, self.shapes)
-        self.idle_workers.append(worker)
+        cells, texts = arena.copy_of_rows(), TextColumns(arena, worker.shapes)
+        self.workers.idle.append(worker)
         return ScannedBlock(guess.settings, offset, runs, cells, texts)
 
 

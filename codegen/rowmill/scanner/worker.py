@@ -1,6 +1,10 @@
 """One thread's use of the kernel, with the names that it learns as it goes."""
 
-from typing import NamedTuple
+from collections import deque
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from ..runtime.xml.actions import LaneElement
 from ..runtime.xml.lanes import DtdFacts
@@ -39,13 +43,18 @@ class ScannedRun(NamedTuple):
     first_cell: int
     last_cell: int
     is_cut_short: bool  # by a child that it declines, and not by the end of the data
+    open_checks: Any = None  # of a run that is validated
 
 
 class ScanWorker:
+    new_node_table = NodeTable
+
     def __init__(self, shapes: RowShapes) -> None:
         self.shapes = shapes
         self.arena = Arena()
         self.node_tables: dict[DtdFacts, NodeTable] = {}
+        # Only nodes that have a rule write into the trace.
+        self.trace, self.traced = np.empty(0, np.uint8), 0
 
     def run(
         self, settings: ScanSettings, data: bytearray, start: int, stop: int, end: int
@@ -72,21 +81,22 @@ class ScanWorker:
         parent, declared, depth, largest, takes_one = settings
         caches, allowance = parent.caches, parent.allowance
         if not (nodes := self.node_tables.get(declared)):
-            nodes = NodeTable(self.shapes, declared)
+            nodes = self.new_node_table(self.shapes, declared)
             caches.keep(self.node_tables, declared, nodes, NODE_TABLE_SIZE)
             allowance.spend(NAME_COST)
         if parent not in nodes.elements:
             allowance.spend(NAME_COST)
-        arena, room = self.arena, 1 << 12
+        arena, room, self.node_table = self.arena, 1 << 12, nodes
         state = nodes.state
         # The first fields of STATE, in order. Setting them by name would be slower.
-        state[:8] = at, 0, arena.used, arena.top, at, stop, end, largest
+        state[:9] = at, 0, arena.used, arena.top, 0, at, stop, end, largest
         while True:
             arena.make_room(room + (end - at) // 16, room + end - at + t.HEAP_PADDING)
             node = nodes.element(parent)
-            buffers = data, arena.cells, arena.heap, nodes.packed_arrays()
+            buffers = data, arena.cells, arena.heap, self.trace, nodes.packed_arrays()
             scan(buffers, node, depth, takes_one)
-            at, children, arena.used, arena.top, last, *_, why = state[:9].tolist()
+            *done, last, _, _, _, why = state[:10].tolist()
+            at, children, arena.used, arena.top, self.traced = done
             if why == t.FULL:
                 room = max(4 * room, arena.used)
                 continue
@@ -97,3 +107,19 @@ class ScanWorker:
             allowance.spend(NAME_COST + (name_at - at) // SCANNED_PER_UNIT)
             if not nodes.learn(data):
                 return at, children, last
+
+
+class Workers:
+    """The idle workers of one parser, which know the names that earlier runs met."""
+
+    def __init__(
+        self, shapes: RowShapes, new: Callable[[RowShapes], ScanWorker]
+    ) -> None:
+        self.shapes, self.new = shapes, new
+        self.idle: deque[ScanWorker] = deque()
+
+    def take(self) -> ScanWorker:
+        try:
+            return self.idle.pop()
+        except IndexError:
+            return self.new(self.shapes)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from ..conversion.value_types import (
@@ -255,22 +255,31 @@ class ValueCheck:
         return all(all(map(matches, distinct)) for matches in self.patterns)
 
     def accepts_numerals(self, texts: list[str], scope: Scope) -> bool:
-        """Try to prove numerals valid by their shapes. False means only "not proved".
-
-        A numeral lies between itself with all digits 0 and itself with all digits 9.
-        """
+        """Try to prove numerals valid by their shapes. False means only "not proved"."""
         shapes = "\0".join(texts).encode().translate(DIGITS_AS_ZERO) + b"\0"
         first = shapes[: shapes.index(0) + 1]
         distinct = first if shapes == first * len(texts) else shapes
         zeros = set(distinct[:-1].decode().split("\0"))
+        return self.all_match(texts) and self.accepts_shapes(
+            zeros, partial(extremes, texts), scope
+        )
+
+    def accepts_shapes(
+        self, zeros: set[str], ends: Callable[[int], Collection[str]], scope: Scope
+    ) -> bool:
+        """Whether numerals pass all but the patterns, given them with each digit as a 0.
+
+        A numeral lies between itself with all digits 0 and itself with all digits 9. If
+        that is too coarse, `ends` gives the lowest and the highest, from the greatest length.
+        """
         nines = [shape.replace("0", "9") for shape in zeros]
-        is_plain = not distinct.translate(None, b"0.+-\0")
-        if (self.patterns or self.bounds) and not (is_plain and self.all_match(texts)):
+        is_plain = not "".join(zeros).strip("0.+-")
+        if (self.patterns or self.bounds) and not is_plain:
             return False
         if self.unpatterned.accepts([*zeros, *nines], scope):
             return True
         return self.unbounded.accepts(nines, scope) and self.accepts(
-            extremes(texts, max(map(len, zeros))), scope
+            ends(max(map(len, zeros))), scope
         )
 
     @cached_property

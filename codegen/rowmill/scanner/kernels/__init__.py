@@ -4,6 +4,7 @@
     tags.py         start tags and their attributes
     lexing.py       characters, references and values
     actions.py      opening rows and storing values
+    tracing.py      the tags and values of a scan, for validating it
     gathering.py    from rows to columns
     decimals.py     from texts to decimals
     transcoding.py  from one-byte encodings to UTF-8

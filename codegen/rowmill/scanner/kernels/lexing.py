@@ -308,6 +308,13 @@ def is_blank(heap: Any, at: int, end: int) -> bool:
 
 
 @inlined
+def is_xml_space(heap: Any, at: int, end: int) -> bool:
+    while at < end and heap[u(at)] <= SPACE:
+        at += 1
+    return at == end
+
+
+@inlined
 def is_trimmed(heap: Any, at: int, end: int) -> bool:
     """Whether that text has no space at either end, and no two together."""
     last = SPACE if at < end else 0

@@ -14,6 +14,7 @@ from .actions import begin, close_row, open_rows, store, take_text
 from .lexing import BAD, GT, LT, SLASH
 from .simd import inlined, same, signed, word
 from .tags import ends_name, is_spelled, look_up, read_attributes
+from .tracing import trace
 
 UNUSUAL_PARENT = t.HOLDS_UNIT | t.HAS_ONE_CHILD
 
@@ -28,6 +29,7 @@ def commit(state: Any, children: int, top: int) -> bool:
         return False
     state.done, state.children = state.after_child, children
     state.done_used, state.done_top, state.done_origin = state.used, top, state.origin
+    state.done_traced = state.traced_by_child
     return True
 
 
@@ -51,18 +53,19 @@ def next_tag(
             at, after = x.read_cdata(data, at + 9, end, heap, top)
         else:
             at = BAD
-        if state.collecting:
-            top = after
-        elif (
-            after > top and flags & t.REFUSES_TEXT and not x.is_blank(heap, top, after)
+        if after > top and (
+            (flags & t.REFUSES_TEXT and not x.is_blank(heap, top, after))
+            or (flags & t.ONLY_ELEMENTS and not x.is_xml_space(heap, top, after))
         ):
             at = BAD
+        if state.collecting:
+            top = after
     return at, top
 
 
 @inlined
 def take_leaf(
-    buffers: t.ScanBuffers, node: Any, at: int, end: int, top: int
+    buffers: t.ScanBuffers, state: Any, node: Any, at: int, end: int, top: int
 ) -> tuple[int, int]:
     """The commonest element in one go: text and an end tag. BAD if it is not that."""
     at, after = x.read_text(buffers, at, end, top)
@@ -70,10 +73,13 @@ def take_leaf(
         buffers.data, at, buffers.pool, node.name + node.length, node.length + 3
     ):
         return BAD, top
-    if not node.flags & t.KEEPS_TEXT:
-        return at + node.length + 3, top
-    is_stored = store(buffers, node, top << 32 | after - top)
-    return at + node.length + 3 if is_stored else BAD, after
+    has_field = node.texts < node.markups
+    if has_field and not store(buffers, node, top << 32 | after - top):
+        return BAD, top
+    if node.rule:
+        trace(buffers, state, node.rule, node, top, top)
+        trace(buffers, state, t.END_TAG, node, top, after)
+    return at + node.length + 3, after if has_field else top
 
 
 @inlined
@@ -136,7 +142,7 @@ def scan(buffers: t.ScanBuffers, parent: int, most_depth: int, takes_one: int) -
         0,
         at,
     )
-    state.last_entity = BAD
+    state.last_entity, state.traced = BAD, state.done_traced
     level = buffers.stack[0]
     level.node, level.children, level.run = parent, state.children, 0
     node, guess_at = nodes[u(parent)], t.GUESSES * parent + t.FIRST_CHILD
@@ -169,7 +175,7 @@ def scan(buffers: t.ScanBuffers, parent: int, most_depth: int, takes_one: int) -
         if found:
             guess_at = t.GUESSES * found + t.NEXT
             if is_plain and child.flags & t.IS_LEAF and data[u(at)] == GT:
-                after, leaf_top = take_leaf(buffers, child, at + 1, end, top)
+                after, leaf_top = take_leaf(buffers, state, child, at + 1, end, top)
                 if after >= 0:
                     at, top = after, leaf_top
                     level.children += 1
@@ -207,6 +213,8 @@ def scan(buffers: t.ScanBuffers, parent: int, most_depth: int, takes_one: int) -
                 or at - state.origin > state.largest
             ):
                 break
+            if child.rule:
+                trace(buffers, state, child.rule, child, top, top)
             node.flags &= ~t.IS_LEAF
             depth += 1
             level, node = buffers.stack[u(depth)], child
@@ -229,6 +237,8 @@ def scan(buffers: t.ScanBuffers, parent: int, most_depth: int, takes_one: int) -
 
         if at < 0:
             break
+        if node.rule:
+            trace(buffers, state, t.END_TAG, node, level.top, top)
         if node.flags & t.KEEPS_TEXT:
             state.collecting -= 1
             before, top = top, take_text(buffers, state, node, level, at, top)
@@ -241,6 +251,6 @@ def scan(buffers: t.ScanBuffers, parent: int, most_depth: int, takes_one: int) -
         node = nodes[u(level.node)]
         is_plain = depth > 0 and not (state.collecting or node.flags & UNUSUAL_PARENT)
         if not depth:
-            state.after_child = at
+            state.after_child, state.traced_by_child = at, state.traced
             if not (level.run or commit(state, level.children, top)) or takes_one:
                 break

@@ -130,6 +130,14 @@ def define_word(_: Any, data: Any, at: Any) -> Any:
     return types.uint64(data, types.int64), generate
 
 
+def define_put_word(_: Any, data: Any, at: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        pointer = address(context, builder, data, values[0], values[1], WORD)
+        builder.store(values[2], pointer, align=1)
+
+    return types.void(data, types.int64, types.int64), generate
+
+
 def define_first(_: Any, mask: Any) -> Any:
     def generate(context: Any, builder: Any, _: Any, values: Any) -> Any:
         mask = builder.trunc(values[0], ir.IntType(WIDTH))
@@ -199,6 +207,7 @@ high_product = intrinsic(define_high_product)  # the upper 64 of a product's 128
 differences = intrinsic(define_differences)  # (one, at, other, at) -> a mask
 copy_vector = intrinsic(define_copy)  # (target, at, source, at)
 word = intrinsic(define_word)  # (data, at) -> eight bytes
+put_word = intrinsic(define_put_word)  # (data, at, value)
 first = intrinsic(define_first)  # a mask -> its first bit, or WIDTH
 ones = intrinsic(define_ones)  # a mask -> how many bits it has
 

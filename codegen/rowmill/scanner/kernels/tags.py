@@ -21,6 +21,7 @@ from .lexing import (
     skip_space,
 )
 from .simd import inlined, same, signed, word
+from .tracing import trace
 
 MIXERS = u(0x9E3779B97F4A7C15), u(0xC2B2AE3D27D4EB4F)
 
@@ -82,6 +83,7 @@ def read_attributes(
     at, top, count, flags = start, first_top, 0, 0
     guess_at = t.GUESSES * element + t.FIRST_ATTRIBUTE
     stamp = state.stamp = state.stamp + 1
+    first_traced = state.traced
     while data[u(at)] != GT and data[u(at)] != SLASH:
         found, before = signed(buffers.guesses[u(guess_at)]), at
         if is_spelled(buffers, nodes[u(found)], at):
@@ -105,6 +107,8 @@ def read_attributes(
         flags |= attribute.flags
         if attribute.flags & t.IS_TRIMMED and not is_trimmed(buffers.heap, top, after):
             return 0, BAD, top
+        if attribute.rule:
+            trace(buffers, state, attribute.rule, attribute, top, after)
         if attribute.flags & t.KEEPS_TEXT:
             buffers.attributes[u(2 * count)] = found
             buffers.attributes[u(2 * count + 1)] = top << 32 | after - top
@@ -120,5 +124,6 @@ def read_attributes(
                 element, at, top, count, flags = meant, start, first_top, 0, 0
                 guess_at = t.GUESSES * element + t.FIRST_ATTRIBUTE
                 stamp = state.stamp = stamp + 1
+                state.traced = first_traced
     state.attributes, state.gathers = count, flags & t.IS_GATHERED
     return 0 if flags & t.DECLINED else element, at, top
