@@ -98,7 +98,10 @@ class Parser:
         self, source: Source, **options: Unpack[ReadOptions]
     ) -> Iterator[ParseError]:
         """Every violation of the schema, as the source is read. It makes no rows."""
-        return self._error_finder.errors(source, self.defaults | options)
+        from .arrow.lanes import error_finding_driver
+
+        keywords = self.defaults | options
+        return self._error_finder.errors(source, keywords, error_finding_driver)
 
     @cached_property
     def _error_finder(self) -> ErrorFinder:

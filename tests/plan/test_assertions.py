@@ -45,7 +45,7 @@ CASES = {
     "Range": [
         *('<r low="9" high="10"/>', '<r low="10" high="9"/>', '<r low="5"/>'),
         *('<r low="100"/>', DAYS.format(1, 2), DAYS.format(2, 1)),
-        *('<r><part/></r>', '<r open="1"><part/></r>'),
+        *("<r><part/></r>", '<r open="1"><part/></r>'),
         *('<r><part low="100"/></r>', '<r xsi:type="Wide" low="1" high="7"/>'),
         '<r xsi:type="Wide" low="1" high="2"/>',
     ],

@@ -1,11 +1,21 @@
 """Records that a strict parser takes or sets aside, in every engine and by libxml2."""
 
+from unittest.mock import patch
+
 from lxml import etree
 
 from cases import XSI, compiled, descriptor, table
+from random_cases.engines import Way, load
 
 XS = 'xmlns:xs="http://www.w3.org/2001/XMLSchema"'
 POSITIONS = descriptor(table("r", 'NODE="r"', 'NAME="at" META="position"'))
+WAYS = (
+    Way("read", "machine"),
+    Way("read", "patterns"),
+    Way("read", "patterns", 400),
+    Way("to_arrow", "scanner"),
+    Way("to_arrow", "scanner", 400, threads=2),
+)
 
 
 def log_schema(record, *definitions):
@@ -26,15 +36,15 @@ def log_of(records):
 def refusals(parser, records):
     """{index: reason}. No column takes the records' content, so only rules refuse them."""
     outcomes = []
-    for engine, size in (("machine", None), ("patterns", None), ("patterns", 400)):
+    for way in WAYS:
         rejects = []
-        rows = parser.read(
-            log_of(records), engine=engine, block_size=size, rejects=rejects.append
-        )
-        taken = {row.at - 1 for row in rows["r"]}
+        # The scanner's checks of whole columns would leave out columns this short.
+        with patch("rowmill.arrow.facets.FEW_TEXTS", 0):
+            rows = load(parser, log_of(records), way, rejects=rejects.append)
+        taken = {row["at"] - 1 for row in rows.get("r", ())}
         refused = [n for n in range(len(records)) if n not in taken]
         outcomes.append(dict(zip(refused, (r.reason for r in rejects), strict=True)))
-    assert outcomes[0] == outcomes[1] == outcomes[2]
+    assert all(outcome == outcomes[0] for outcome in outcomes)
     return outcomes[0]
 
 
@@ -58,9 +68,9 @@ def errors_of(parser, source):
             (error.line, error.path, error.reason)
             for error in parser.errors(source, engine=engine, block_size=size)
         ]
-        for engine, size in (("machine", None), ("patterns", None), ("patterns", 400))
+        for _, engine, size, _ in WAYS
     ]
-    assert found[0] == found[1] == found[2]
+    assert all(errors == found[0] for errors in found)
     return found[0]
 
 

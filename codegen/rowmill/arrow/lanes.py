@@ -2,29 +2,59 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
+from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from ..runtime.options import Options
 from ..runtime.xml.actions import all_fields
 from ..runtime.xml.driver import Driver
-from ..runtime.xml_program import XmlProgram
+from ..runtime.xml.reader import XmlReader
+from ..runtime.xml_program import XmlProgram, xml_reader
 from ..scanner.choice import ScannerChoice
 
 if TYPE_CHECKING:
     from ..scanner.lane import Scanner
 
 
-def offer_scanner(
-    driver: Driver, program: XmlProgram, options: Options, threads: int
-) -> ScannerChoice | None:
-    """None where the schema has keys or assertions, which only the patterns can check."""
-    handler: Any = driver.reader.handler
-    validator = handler.validator if program.validates else None
+NEEDED = ("pyarrow", "numba")
+WORTH_IMPORTING = 2 << 20  # bytes of input, where nothing else needs pyarrow
+
+
+def usable_cores() -> int:
+    affinity = getattr(os, "sched_getaffinity", None)
+    return len(affinity(0)) if affinity else os.cpu_count() or 1
+
+
+def scanning_driver(
+    program: XmlProgram, options: Options, reader: XmlReader, threads: int
+) -> tuple[Driver, ScannerChoice | None]:
+    """There is no choice where a schema has keys or assertions: the patterns check those."""
+    engine = options.engine.replace("scanner", "patterns")
+    driver = program.driver(options._replace(engine=engine), reader)
+    validator = getattr(reader.handler, "validator", None)
     if validator and validator.compiled.rules.watchers:
-        return None
+        return driver, None
     new = partial(new_scanner, program, threads, validator)
-    return ScannerChoice(driver, program, options, new)
+    return driver, ScannerChoice(driver, program, options, new)
+
+
+@contextmanager
+def error_finding_driver(program: XmlProgram, options: Options) -> Iterator[Driver]:
+    """A driver for `ErrorFinder`, with the scanner if its libraries are installed."""
+    if options.engine not in ("auto", "scanner") or not all(map(find_spec, NEEDED)):
+        yield program.splitter(options)
+        return
+    reader = xml_reader(options)
+    driver, choice = scanning_driver(program, options, reader, usable_cores())
+    with ExitStack() as cleanup:
+        if choice:
+            choice.least = WORTH_IMPORTING
+            cleanup.callback(choice.close)
+        yield driver
 
 
 def new_scanner(program: XmlProgram, threads: int, validator: Any) -> Scanner:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -28,7 +27,7 @@ from ..scanner.excerpts import Excerpts
 from .conversion import Converter
 from .deferred import in_parts
 from .input_rows import InputRowCounter
-from .lanes import offer_scanner
+from .lanes import scanning_driver, usable_cores
 from .vectors import ArrowVectors, TextWatcher
 
 BATCH_SIZE = 3 << 20  # under a block of the scanner, so that each block is a batch
@@ -45,11 +44,6 @@ class ArrowBatch(NamedTuple):
 
 class Widened(Exception):
     """The batches so far have too narrow a type. Another pass will use the wider one."""
-
-
-def usable_cores() -> int:
-    affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
 def unshared(column: pa.Array) -> pa.Array:
@@ -118,10 +112,9 @@ class ArrowStream:
         self, program: XmlProgram, reader: XmlReader, cleanup: ExitStack
     ) -> Driver:
         """Return a driver that may use the scanner."""
-        options = self.options
-        engine = options.engine.replace("scanner", "patterns")  # where it cannot run
-        driver = program.driver(options._replace(engine=engine), reader)
-        self.scanning = offer_scanner(driver, program, options, self.threads)
+        driver, self.scanning = scanning_driver(
+            program, self.options, reader, self.threads
+        )
         if self.scanning:
             cleanup.callback(self.scanning.close)
         if self.excerpts and not program.validates:

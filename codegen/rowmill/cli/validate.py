@@ -34,6 +34,7 @@ def validate(options: CompileOptions, inputs: tuple[str, ...], format: str) -> N
 
     It needs -s, and no descriptor. The status is 1 if there is a violation.
     """
+    from ..arrow.lanes import error_finding_driver
     from ..compiler.error_finders import error_finder_for
 
     if not options.schema:
@@ -45,9 +46,8 @@ def validate(options: CompileOptions, inputs: tuple[str, ...], format: str) -> N
 
     def errors() -> Iterator[ParseError]:
         nonlocal count
-        for error in finder.errors(
-            inputs, {"dtd": options.dtd, "limits": options.limits}
-        ):
+        keywords = {"dtd": options.dtd, "limits": options.limits}
+        for error in finder.errors(inputs, keywords, error_finding_driver):
             count += 1
             yield error
 

@@ -28,9 +28,8 @@ def is_compiled() -> bool:
     return are_all_kept()
 
 
-def is_worth_scanning(size: int) -> bool:
-    if size <= WORTH_COMPILING:
-        return False
+def are_kernels_ready(size: int) -> bool:
+    """For a large input, they are compiled while the patterns read its start."""
     return is_compiled() or (size > WORTH_COMPILING_KERNELS and not is_compiling())
 
 
@@ -47,13 +46,15 @@ class ScannerChoice:
         self.program, self.options, self.new = program, options, new
         self.choose_other, driver.choose_lane = driver.choose_lane, self.choose
         self.scanner: Scanner | None = None
+        self.least = WORTH_COMPILING  # bytes of input
         self.has_tried = False
 
     def choose(self, consumed: int, input_size: int) -> Lane | None:
         other = self.choose_other(consumed, input_size)
+        size = self.program.bytes_seen
         if not self.has_tried and (
             self.options.engine == "scanner"
-            or is_worth_scanning(self.program.bytes_seen)
+            or (size > self.least and are_kernels_ready(size))
         ):
             self.has_tried, self.scanner = True, self.new_scanner()
         return self.scanner or other

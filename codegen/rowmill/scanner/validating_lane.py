@@ -25,7 +25,8 @@ class ValidatingScanner(Scanner):
         self.state_after_run = document.state  # of the last run that may follow
 
     def take(self, request: ScanRequest, raw: ChunkedRows) -> ScanResult | None:
-        if validator_of(request.parent) is not self.document.element:
+        is_as_assumed = validator_of(request.parent) is self.document.element
+        if not is_as_assumed or self.document.needs_each_event():
             return None
         return super().take(request, raw)
 

@@ -1,6 +1,7 @@
 """Lists every violation in a source. It reads as a strict parser does, but makes no rows."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import nullcontext
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +12,7 @@ from ..inputs.streams import DamagedStream, Input
 from ..options import Options
 from ..rows.run import FlushRules
 from ..xml.allowance import Allowance
+from ..xml.driver import Driver
 from ..xml.states import Skipped, State, StateMachine
 from .program import StrictProgram, ValidatedRows, ValidatingHandler
 from .recovery import RecoveringValidator
@@ -64,21 +66,33 @@ class ErrorFinder(StrictProgram):
         return RecoveringValidator(self.compiled_rules, raw.location), RecoveringHandler
 
     def errors(
-        self, source: Source, keywords: Mapping[str, Any]
+        self, source: Source, keywords: Mapping[str, Any], new_driver: Any = None
     ) -> Iterator[ParseError]:
+        """`new_driver` gives a context with a driver that has a faster lane."""
         options = self.options(keywords)
         if options.rejects or options.reject_files:
             raise ValueError("errors() reads no rows, so it takes no rejects")
-        return self.search(source, options)
 
-    def search(self, source: Source, options: Options) -> Iterator[ParseError]:
-        driver = self.splitter(options)
+        def search() -> Iterator[ParseError]:
+            with (
+                new_driver(self, options)
+                if new_driver
+                else nullcontext(self.splitter(options))
+            ) as driver:
+                yield from self.search(driver, source, options)
+
+        return search()
+
+    def search(
+        self, driver: Driver, source: Source, options: Options
+    ) -> Iterator[ParseError]:
         handler = driver.reader.handler
         assert isinstance(handler, RecoveringHandler)
         take_found = handler.validator.take_found
         for input in self.joined(self.documents(source, options), options, BUNDLE_SIZE):
             try:
                 for _ in driver.read(input):
+                    driver.hand_over()  # or a lane would keep the input for its rows
                     yield from take_found()
             except ParseError as error:  # it is not XML from here on
                 yield from take_found()

@@ -92,6 +92,8 @@ class ValidatingExtractor(RowExtractor):
         validator = validator_of(run.resolved)
         if validator is None or validator is not self.document.element:
             raise Miss(0)
+        if self.document.needs_each_event():
+            raise Miss(0)
         size, rest = super().top(run, position, limit, is_last)
         children, raws = self.found[run]
         if raws is None:

@@ -1,11 +1,9 @@
 """Goes on after each violation, so that every fault is reported, and none of them twice."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from ..conversion.values import XML_SPACE
 from ..names import local_name
-from ..patterns.matches import Miss
-from ..patterns.stages import ChildPatterns
 from ..rows.raw import Location
 from ..xml.elements import Specials
 from .content_states import ContentState
@@ -14,7 +12,7 @@ from .primitives import Identifier
 from .validation import missing_id
 from .validators import ElementValidator, ValueValidator
 from .versions import OuterValidator
-from .watching import WatchedExtractor, WatchedValidator
+from .watching import WatchedValidator
 
 DISORDER_REACH = 32  # how many children later a moved element is still recognized
 MOST_POSITIONS = 256  # in a state that guesses what was meant
@@ -236,15 +234,8 @@ class RecoveringValidator(WatchedValidator):
         self.references, self.referrers = {}, {}
         return super().end_document(fault)
 
-    def check_block(
-        self, extractor: WatchedExtractor, run: ChildPatterns
-    ) -> list[Callable[[], None]]:
-        """The machine has to see the children after a disorder, and a document's start."""
-        may_be_envelope = not self.ancestors and self.compiled.rules.envelope
-        if (
-            may_be_envelope
-            or self.is_empty_envelope
-            or len(self.ancestors) in self.disorders
-        ):
-            raise Miss(0)
-        return super().check_block(extractor, run)
+    def needs_each_event(self) -> bool:
+        """It has to see the children after a disorder, and a document's start."""
+        may_be_envelope = bool(self.compiled.rules.envelope and not self.ancestors)
+        is_disordered = len(self.ancestors) in self.disorders
+        return may_be_envelope or self.is_empty_envelope or is_disordered

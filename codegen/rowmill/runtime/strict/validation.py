@@ -133,6 +133,10 @@ class Validator:
         are_new = len(distinct := set(ids)) == len(ids) and self.ids.isdisjoint(ids)
         return are_new and bool(self.ancestors or distinct.issuperset(names))
 
+    def needs_each_event(self) -> bool:
+        """Whether no lane may take the children that come next."""
+        return False
+
     def pass_over(self, state: ContentState, names: list[str]) -> None:
         """Move past children that the patterns lane has validated, and record their
         IDs.
