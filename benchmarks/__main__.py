@@ -43,6 +43,7 @@ CONTESTS = {
     "documents": Contest(documents.documents, SMALL_DOCUMENTS, SMALL_DOCUMENTS),
     "strict": Contest(xml.strict),
     "validate": Contest(validate),
+    "strict-arrow": Contest(xml.strict_arrow),
     "load": Contest(xml.load),
     "memory": Contest(overheads.memory, ("flat", ONE_PARENT.name)),
     "others": Contest(other_libraries.others, ONE_TABLE, ONE_TABLE),

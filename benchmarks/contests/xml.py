@@ -22,17 +22,18 @@ from ..inputs.mapping import lineages
 from ..peers import arrow as arrow_peer
 from ..peers.arrow import ArrowPeer
 from ..report.results import Comparison, Finding, Note, Timing
-from ..timing import Usage, best_of, drain, seconds_of, usage_of
+from ..timing import Failure, Usage, best_of, drain, seconds_of, usage_of
 
-ONE_THREAD = Comparison("to_arrow(threads=1)", "xml2arrow", 3.5, 2)
-TWO_THREADS = Comparison("to_arrow(threads=2)", "xml2arrow", 6, 3)
-ROWS = Comparison("generated rows()", "lxml.iterparse", 3, 1.2)
+ONE_THREAD = Comparison("to_arrow(threads=1)", "xml2arrow", 6, 3)
+TWO_THREADS = Comparison("to_arrow(threads=2)", "xml2arrow", 9, 4)
+ROWS = Comparison("generated rows()", "lxml.iterparse", 3, 1.5)
 MACHINE = Comparison('generated rows(engine="machine")', "lxml.iterparse", 0.8)
 PYGIXML = Comparison("generated rows()", "pygixml", 1)
+STRICT_ARROW = Comparison("strict to_arrow(threads=1)", "plain to_arrow", 0.5, 0.33)
 STRICT = Comparison("generated rows(), --strict", "lxml.iterparse(schema=)", 2, 1)
 TO_DICT = Comparison("generated rows(), --strict", "xmlschema's to_dict", 10)
 LOAD = Comparison(
-    "rowmill load, whole process", "xml2arrow and pyarrow's writer", 2.5, 1.5
+    "rowmill load, whole process", "xml2arrow and pyarrow's writer", 2, 1.2
 )
 
 
@@ -109,6 +110,26 @@ def strict(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
         schema = etree.XMLSchema(file=str(case.schema))
         yield _against_validating_lxml(case, settings, module, schema)
         yield _against_xmlschema(case, settings, module)
+
+
+def strict_arrow(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
+    if not case.shape.is_valid:
+        yield Note(f"strict-arrow skips {case.shape.name}: it meets no given XSD.")
+        return
+    input = case.input(settings.size)
+    parsers = [
+        rowmill.compile(case.schema, case.descriptor, strict=is_strict)
+        for is_strict in (True, False)
+    ]
+    reads = [partial(parser.to_arrow, input.path, threads=1) for parser in parsers]
+    checked, plain = (read() for read in reads)
+    for name, table in plain.items():
+        if checked[name].columns != table.columns:
+            raise Failure(f"the strict parser gives other rows of {name}")
+    del checked, plain
+    ours, theirs = best_of(settings.repeat, *(partial(seconds_of, r) for r in reads))
+    shares = _shares(parsers[0].engine_bytes)
+    yield timed(STRICT_ARROW, case, input, ours, theirs, Engines=shares)
 
 
 def load(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:

@@ -1,5 +1,6 @@
 """Records that a strict parser takes or sets aside, in every engine and by libxml2."""
 
+from contextlib import contextmanager
 from unittest.mock import patch
 
 from lxml import etree
@@ -33,13 +34,22 @@ def log_of(records):
     return f'<log {XSI} {XS} xmlns:o="urn:o">\n{lines}\n</log>'.encode()
 
 
+@contextmanager
+def eager_lanes():
+    """Lanes would give up on so many faults, and check such short columns value by value."""
+    with (
+        patch("rowmill.arrow.facets.FEW_TEXTS", 0),
+        patch("rowmill.runtime.xml.allowance.Allowance.spend"),
+    ):
+        yield
+
+
 def refusals(parser, records):
     """{index: reason}. No column takes the records' content, so only rules refuse them."""
     outcomes = []
     for way in WAYS:
         rejects = []
-        # The scanner's checks of whole columns would leave out columns this short.
-        with patch("rowmill.arrow.facets.FEW_TEXTS", 0):
+        with eager_lanes():
             rows = load(parser, log_of(records), way, rejects=rejects.append)
         taken = {row["at"] - 1 for row in rows.get("r", ())}
         refused = [n for n in range(len(records)) if n not in taken]

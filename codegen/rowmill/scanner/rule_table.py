@@ -66,8 +66,10 @@ class RuleTable(NodeTable):
         return self.amend(node, t.TRACES_TEXT if column else 0, rule)
 
     def amend(self, node: int, flags: int, rule: int = 0) -> int:
-        self.nodes[node]["flags"] |= flags
-        self.nodes[node]["rule"] = rule
+        record = self.nodes[node]
+        record["flags"], record["rule"] = record["flags"] | flags, rule
+        if flags & (t.DECLINED | t.ONLY_ELEMENTS):
+            record["flags"] &= ~t.IS_LEAF  # a leaf's flags are not looked at
         return node
 
     def rule(self, name: str, state: int, required: int, column: int) -> int:
