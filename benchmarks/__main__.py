@@ -132,6 +132,7 @@ def main(
     rows       size         a generated module and its machine, against lxml and pygixml
     documents  size / 20    read() of 2 to 20 kB a call, against lxml.fromstring
     strict     size         the same, both validating; xmlschema at size / 20
+    strict-arrow size       strict to_arrow against plain
     validate   size         whole processes, against xmllint; xmlschema at size / 20
     load       size * 10    whole processes to Parquet, against xml2arrow
     memory     size * 20    peak memory of load and of a generated module
