@@ -273,3 +273,11 @@ def test_a_night_with_no_input_writes_only_its_summary():
 def test_one_line_of_json_lines_is_drafted_as_many_are():
     result = rowmill.load(saved(Path(), "a.jsonl", '{"v": 1}\n'), "out")
     assert result.rows == {"records": 1}
+
+
+def test_parquet_with_no_record_shows_another_key_by_its_children():
+    merge("out", ARTICLES, article(1, "a", "Ann"), if_exists="fail")
+    os.remove("out/_rowmill.parquet.loads")
+    with pytest.raises(rowmill.DestinationError, match='KEY="v"'):
+        merge("out", ARTICLES.replace('KEY="id"', 'KEY="v"'), article(1, "b"))
+    assert merge("out", ARTICLES, article(1, "b")).rows["articles"] == 1

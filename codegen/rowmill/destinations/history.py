@@ -250,13 +250,13 @@ class PendingLoad:
             ):
                 raise not_keyed(table.name, named)
         known = {table for load in loads for table in load.rows}
-        for table in sorted(set(stored.tables) - known):
+        for other in sorted(set(stored.tables) - known):
             if (
-                parents := stored.possible_parents(table, recorded)
+                parents := stored.possible_parents(other, recorded)
                 & loads[-1].rows.keys()
             ):
                 raise DestinationError(
-                    f"cannot merge into {min(parents)}: {table} may join to its rows by"
+                    f"cannot merge into {min(parents)}: {other} may join to its rows by"
                     f" {PARENT_COLUMN}, and is no part of this load; remove it, move it"
                     " elsewhere, or load it as well"
                 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ..history import HistoryChange
-from ..merging import NamedKeys, Removal, TableJoin, mark_rows_below
+from ..merging import NamedKeys, Removal, TableJoin, mark_rows_below, not_keyed
 from ..spelling import key_texts
 
 # Each lookup hashes all the wanted keys anew, so it is given many rows at once.
@@ -43,12 +44,26 @@ class StaleRows:
         """`removals` are by the name of a file, which `opened` opens."""
         self.keys, self.opened = change.merged, opened
         self.masks: dict[str, Any] = {}
+        recorded = {name for load in change.loads[:-1] for name in load.keys}
+        for join in change.joins:
+            if join.parent not in recorded:
+                self.check_join(join)
         for name in removals.keys() & self.keys:
             removal = removals[name]
             self.mark_named(name, removal, removal.deleted)
             removal.deleted_rows = int(np.sum(self.masks.get(name, 0)))
             self.mark_named(name, removal, removal.replaced)
         mark_rows_below(list(self.masks), change.joins, self.mark_children)
+
+    def check_join(self, join: TableJoin) -> None:
+        """With no record of a file's key, only its children can show that it is another."""
+        key = [self.keys[join.parent]]
+        with self.opened(join.child) as file:
+            first = islice(file.iter_batches(columns=[join.column]), 1)
+            wanted = texts_of(first, [join.column]).drop_null().unique()
+        with self.opened(join.parent) as file:
+            if rows_with(file, key, wanted).sum() < len(wanted):
+                raise not_keyed(join.parent, key)
 
     def mark(self, name: str, columns: Sequence[str], texts: pa.Array) -> bool:
         """Mark the rows with these values. Returns whether any of them is new."""
