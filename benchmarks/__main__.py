@@ -12,6 +12,7 @@ from typing import NamedTuple
 import click
 
 from .contests import databases, documents, other_libraries, overheads, xml
+from .contests.frames import frames
 from .contests.json import json_contest
 from .contests.merging import merging
 from .contests.records import records
@@ -47,6 +48,7 @@ CONTESTS = {
     "load": Contest(xml.load),
     "memory": Contest(overheads.memory, ("flat", ONE_PARENT.name)),
     "others": Contest(other_libraries.others, ONE_TABLE, ONE_TABLE),
+    "frames": Contest(frames, ONE_TABLE, ONE_TABLE),
     "databases": Contest(databases.databases, ONE_TABLE, ONE_TABLE),
     "merging": Contest(merging, ("flat",), ("flat",)),
     "spark": Contest(spark, ("flat",), ONE_TABLE),

@@ -34,18 +34,14 @@ def test_presence_in_a_column_with_other_predicates():
     ]
 
 
-@pytest.mark.parametrize("columns", [['NAME="v"'], ['NAME="v"', 'ATTR="c"']])
-def test_a_row_is_not_written_without_the_attribute_that_picks_it(columns):
-    parser = rowmill.compile(
-        descriptor=descriptor(table("t", 'NODE="n[@c]"', *columns))
-    )
-    with pytest.raises(ValueError, match="c"):
-        parser.write([{"v": "1"} | ({"c": None} if columns[1:] else {})], io.BytesIO())
-
-
-def test_a_namespace_column_is_not_written():
-    parser = rowmill.compile(
-        descriptor=descriptor(table("t", 'NODE="n"', 'META="namespace"'))
-    )
-    with pytest.raises(rowmill.CompileError, match="only read"):
-        parser.write([{"namespace": "urn:a"}], io.BytesIO())
+@pytest.mark.parametrize(
+    "row, column, message",
+    [
+        ("n[@c]", "", "does not say what to write"),
+        ("n", 'META="namespace"', "only read"),
+    ],
+)
+def test_neither_is_written(row, column, message):
+    load = descriptor(table("t", f'NODE="{row}"', f'NAME="v" {column}'))
+    with pytest.raises(rowmill.CompileError, match=message):
+        rowmill.compile(descriptor=load).write([{"v": "1"}], io.BytesIO())

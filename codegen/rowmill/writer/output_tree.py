@@ -115,9 +115,10 @@ class OutputTree:
             node = self.at(node, (step,), node.place)
             node.is_forced = True
         if test.value is None:
-            self.fill(node, test.target.attribute, is_required=True)
-        else:
-            self.fill(node, test.target.attribute, fixed=test.value)
+            message = f"a predicate such as [@a] does not say what to write for {node}"
+            hint = 'give it a value, or drop it and give the COLUMN REQUIRED="true"'
+            self.report.error("cannot-write", message, node.place, hint)
+        self.fill(node, test.target.attribute, fixed=test.value)
 
     def fill(
         self, node: OutputNode, attribute: Name | None, *columns: str, **changes: Any
