@@ -145,11 +145,8 @@ class ArrowStream:
             run.builders = {n: counter.watching(b) for n, b in run.builders.items()}
         schemas: dict[type, pa.Schema] = {}
         is_widened = False
-        for table, columns, records in sized(
-            with_notices(run, documents, self.options)
-        ):
-            if not self.keeps_all:
-                columns = list(map(unshared, columns))
+        for table, made, records in sized(with_notices(run, documents, self.options)):
+            columns: list[pa.Array] = made if self.keeps_all else [*map(unshared, made)]
             schema = pa.schema(
                 pa.field(name, column.type, nullable=name not in table.required)
                 for name, column in zip(table.columns, columns, strict=True)

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ..destinations import OUTPUT_FORMATS, shown
+from ..destinations import OUTPUT_FORMATS
+from ..destinations.urls import shown
 from ..loading.options import CHOICES, COMPRESSIONS, LoadOptions
 from .cell_options import with_cell_options
 from .options import with_compile_options

@@ -157,7 +157,8 @@ class _Sampler:
         self.reader.handler, self.limits = self, options.limits
         self.has_ended = False
         self.doctype: object = None  # the last one whose defaults were noted
-        self.outside = self.open = _Cursor(tree.outside, None)
+        self.outside = _Cursor(tree.outside, None)
+        self.open: _Cursor = self.outside
         self.pieces: list[str] = []
         self.names: list[str] = []  # of the open elements, as written
         self.paths = self.size = 0

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from ..arrow.restarts import attempts
 from ..compiler.compiler import Compiler
-from ..destinations import Destination
+from ..destinations.base import Destination
 from ..destinations.history import (
     NESTED,
     HistoryEntry,

@@ -6,7 +6,8 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 
 from ..compiler.options import CompileOptions
-from ..destinations import Destination, kind_of, open_destination
+from ..destinations import kind_of, open_destination
+from ..destinations.base import Destination
 from ..destinations.history import RECORD_PREFIX, HistoryEntry
 from ..runtime.errors import DestinationError
 from ..runtime.inputs.rereading import Rereadable

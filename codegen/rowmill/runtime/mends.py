@@ -23,7 +23,7 @@ class Mend(Enum):
 
 def report_mends(splitter: object, notices: Callable[[str], object] | None) -> None:
     """Give one notice of all that a splitter has mended, if it is one that mends."""
-    mends: Counter[Mend] = getattr(splitter, "mends", Counter())
+    mends = Counter[Mend](getattr(splitter, "mends", ()))
     counted = [f"{mends[k]:,} {k.value[mends[k] > 1]}" for k in Mend if mends[k]]
     if counted and notices:
         notices(f"repaired {', '.join(counted)}")

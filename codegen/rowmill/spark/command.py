@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from ..compiler.compiler import Compiler
-from ..destinations import kind_of, shown
+from ..destinations import kind_of
+from ..destinations.urls import shown
 from ..extras import require
 from ..loading.options import LoadOptions, OptionError
 from ..loading.summary import Progress, Summary
