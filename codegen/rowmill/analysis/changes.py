@@ -1,69 +1,276 @@
-"""What each change between two schemas does to one descriptor."""
+"""The work of `rowmill diff`: what a new version of a schema does to one descriptor."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import NamedTuple
 
-from ..content.order import kind_of, name_of
-from ..diagnostics import Diagnostic, Place, listed
+from ..compiler.options import CompileOptions
+from ..descriptor.model import all_tables
+from ..diagnostics import CompileError, Place
+from ..formats.options import File
 from ..plan import Plan
 from ..plan.mapping import ColumnMapping
 from ..plan.model import ColumnPlan
-from ..runtime.names import local_name, namespace_of
-from ..schema.model import Group, Particle, Schema, SimpleType
-from .routing import ColumnName, Routing, SchemaPart, StateSet, parts_of, roots_of
+from .column_changes import ColumnInVersion, column_changes
+from .differences import Difference, differences
+from .fitting import Fit, Fitter
+from .resolved import Finding
+from .routing import ColumnName
+
+MOST_SHOWN = 4  # of the causes of one finding
 
 
 class Effect(StrEnum):
     BREAKS = "breaks the parser"
+    WRITER = "breaks the writer"
     TABLES = "changes the tables"
     UNTAKEN = "adds data that no column takes"
     HARMLESS = "harmless"
 
+    @property
+    def rank(self) -> int:
+        return list(Effect).index(self)
 
-# The effect of a warning that only the new schema gives. Any other warning means that
-# a valid document fails.
-WARNING_EFFECTS = {
+    @property
+    def is_serious(self) -> bool:
+        return self.rank <= Effect.TABLES.rank
+
+
+# The effect of a diagnostic that only the new schema gives. Any other means that the
+# descriptor does not compile, or that a valid document fails.
+EFFECTS = {
     "unit-glues": Effect.TABLES,
     "never-filled": Effect.TABLES,
+    "half-a-choice": Effect.TABLES,
+    "other-spelling": Effect.TABLES,
+    "idle-alternative": Effect.TABLES,
+    "unfilled": Effect.WRITER,
+    "unnamed-element": Effect.WRITER,
+    "loop-cannot-repeat": Effect.WRITER,
+    "cannot-write": Effect.WRITER,
     "rows-wait": Effect.HARMLESS,
+    "not-validated": Effect.HARMLESS,
 }
 
 
 @dataclass(frozen=True)
 class Change:
+    """One finding: about a column, about a table, or else about the whole parser."""
+
     effect: Effect
     message: str
+    table: str = ""
+    column: str = ""
     place: Place | None = None
+    hint: str = ""
     proof: str = ""
+    causes: tuple[str, ...] = ()  # what changed in the schema
 
     def __str__(self) -> str:
-        lines = [f"{self.effect}: {self.message}"]
-        notes = {"at:": str(self.place or ""), "example:": self.proof}
-        return "\n".join(lines + [f"  {k} {text}" for k, text in notes.items() if text])
+        notes = [("schema:", cause) for cause in self.causes[:MOST_SHOWN]]
+        if (more := len(self.causes) - MOST_SHOWN) > 0:
+            notes.append(("schema:", f"and {more} more"))
+        notes += ("at:", str(self.place or "")), ("example:", self.proof)
+        notes.append(("hint:", self.hint))
+        lines = (f"{label} {text}" for label, text in notes if text)
+        return "\n  ".join([f"{self.effect}: {self.message}", *lines])
 
 
-@dataclass(frozen=True)
-class SchemaVersion:
-    schema: Schema
-    plan: Plan | None  # None if the descriptor does not fit it
-    diagnostics: Sequence[Diagnostic]
+def schema_changes(
+    options: CompileOptions, old: File, new: File, writer: bool = False
+) -> list[Change]:
+    """Return what the change from one schema to another does, the most serious first.
+
+    Raises CompileError if a schema is unreadable, or the descriptor does not fit the
+    old one.
+    """
+    fitter = Fitter(options, old, writer)
+    before = fitter.fit(has_versions := len(options.schema) > 1)
+    if before.misfits and not has_versions:
+        before = fitter.fit(has_versions := True)
+    columns = (c for t in all_tables(fitter.written.tables) for c in t.row.columns)
+    optional = {column.place for column in columns if column.optional}
+    errors = [f.diagnostic for f in before.misfits if f.diagnostic.place not in optional]
+    if writer:
+        others = (each.diagnostic for each in before.findings)
+        errors += (d for d in others if d.severity == "error" and d.code != "never-holds")
+    if errors or not before.plan:
+        raise CompileError(errors or [each.diagnostic for each in before.misfits])
+    after = Fitter(options, new, writer).fit(has_versions)
+    return SchemaComparison(before, after, options.strict, writer).changes()
 
 
-class PartPair(NamedTuple):
-    """One part in both schemas, with what each plan does at the element that holds it."""
+class SchemaComparison:
+    """Compares what becomes of one descriptor under two versions of a schema."""
 
-    old: SchemaPart
-    new: SchemaPart
-    old_states: StateSet
-    new_states: StateSet
+    def __init__(self, old: Fit, new: Fit, strict: bool, writer: bool) -> None:
+        self.old, self.new, self.strict = old, new, strict
+        self.set_aside = {(f.table, f.column) for f in (*old.misfits, *new.misfits)}
+        self.differences: list[Difference] = []
+        if old.plan and new.plan:
+            found = differences(old.schema, old.plan, new.schema, new.plan, writer)
+            self.differences += found
+
+    def changes(self) -> list[Change]:
+        found = [*self.in_diagnostics(), *self.in_tables(), *self.in_values()]
+        found += self.in_reading()
+        found += self.in_writing(found)
+        changes = self.with_causes(one_for_each(found))
+        return sorted(changes, key=lambda change: change.effect.rank)
+
+    def in_diagnostics(self) -> Iterator[Change]:
+        known: dict[tuple[str, str, str], set[str]] = {}
+        for each in (*self.old.misfits, *self.old.findings):
+            key = each.table, each.column, each.diagnostic.code
+            known.setdefault(key, set()).update(each.faults)
+        for each in (*self.new.misfits, *self.new.findings):
+            found = each.diagnostic
+            faults = known.get((each.table, each.column, found.code))
+            is_advice = found.severity != "error" and found.code.startswith("schema-")
+            if faults is None or not each.faults <= faults:
+                if not (is_advice or found.severity == "note"):
+                    yield change_for(each)
+
+    def in_tables(self) -> Iterator[Change]:
+        """Yield the tables and columns that come or go, or get another type."""
+        if not (self.old.plan and self.new.plan):
+            return
+        before, after = self.types_in(self.old.plan), self.types_in(self.new.plan)
+        is_partial = any(not column for _, column in self.set_aside)
+        for table in before | after:
+            if table in before and table in after:
+                yield from changes_of_columns(table, before[table], after[table])
+            elif table in after or not is_partial:  # else its parent may be set aside
+                verb = "added" if table in after else "dropped"
+                yield Change(Effect.TABLES, f"the table {table} is {verb}", table)
+
+    def types_in(self, plan: Plan) -> dict[str, dict[str, str]]:
+        """The columns' types. A generated one may depend on a KEY that was set aside."""
+        return {
+            table.name: {
+                column.name: stored_type(column)
+                for column in table.columns
+                if (table.name, column.name) not in self.set_aside
+                and (isinstance(column.mapping, ColumnMapping) or not self.set_aside)
+            }
+            for table in plan.tables
+        }
+
+    def in_values(self) -> Iterator[Change]:
+        old, new = self.old.resolved, self.new.resolved
+        if not (old and new and self.differences):
+            return
+        olds = {column.name: ColumnInVersion(old, column) for column in old.columns}
+        for column in (each for each in new.columns if each.name in olds):
+            pair = olds[column.name], ColumnInVersion(new, column)
+            for what, is_error, hint, proof in column_changes(*pair):
+                yield Change(
+                    Effect.BREAKS if is_error else Effect.TABLES,
+                    f"{column.name} {what}",
+                    column.table.name,
+                    column.spec.name or "",
+                    column.spec.place,
+                    hint,
+                    proof,
+                )
+
+    def of_kind(self, kind: str) -> list[Difference]:
+        return [each for each in self.differences if each.kind == kind]
+
+    def in_reading(self) -> Iterator[Change]:
+        """Yield what follows from the differences themselves."""
+        again = "generate the parser again"
+        for each in self.of_kind("moved")[:1]:
+            yield Change(Effect.BREAKS, each.text, place=each.place, hint=again)
+        refused: dict[str, list[Difference]] = {}
+        for each in self.of_kind("refused"):
+            refused.setdefault(each.table, []).append(each)
+        for table, own in refused.items():
+            message = f"{table or 'the parser'} refuses new data that no column takes"
+            hint = 'add columns for it, or leave out UNMAPPED="error"'
+            yield replace(summary(message, hint, own), table=table)
+        wider = [d for d in self.differences if d.allows_more and d.kind != "moved"]
+        if self.strict and wider:
+            message = "the strict parser refuses documents that are valid now"
+            yield summary(message, again, wider)
+        for each in self.of_kind("values"):
+            yield from about_columns(each, Effect.TABLES, "can get other values")
+        columns = self.new.resolved.columns if self.new.resolved else ()
+        converted = {
+            (column.table.name, column.spec.name)
+            for column in columns
+            if column.mapping.conversion.steps or not column.mapping.conversion.is_text
+        }
+        for each in self.of_kind("unchecked"):
+            what = "cannot hold every text that is valid now"
+            found = about_columns(each, Effect.BREAKS, what)
+            yield from (c for c in found if (c.table, c.column) in converted)
+
+    def in_writing(self, known: Sequence[Change]) -> list[Change]:
+        """What a writer may write that is invalid now, unless it is reported already."""
+        unfilled = {
+            each.diagnostic.schema_place
+            for each in self.new.findings
+            if each.diagnostic.code == "unfilled"
+        }
+        broken = {(c.table, c.column) for c in known if c.effect is Effect.BREAKS}
+        what, found = "can be written in a way that is invalid now", list[Change]()
+        for each in self.differences:
+            if not each.hurts_writer or each.kind == "moved":
+                continue
+            if each.is_value and each.columns:
+                found += about_columns(each, Effect.WRITER, what)
+            elif each.holder_place not in unfilled:
+                message = f"{each.table or 'the document'} {what}"
+                change = summary(message, "generate the writer again", [each])
+                found.append(replace(change, effect=Effect.WRITER, table=each.table))
+        return [c for c in found if not (c.column and (c.table, c.column) in broken)]
+
+    def with_causes(self, found: list[Change]) -> list[Change]:
+        """Name each difference in the findings that it bears on, or else by itself."""
+        serious = {(c.table, c.column) for c in found if c.effect.is_serious}
+        causes: dict[ColumnName, list[str]] = {}
+        named = {text for change in found for text in (change.message, *change.causes)}
+        rest = []
+        for each in self.differences:
+            subjects = [
+                name if name in serious else (name[0], "") for name in each.columns
+            ]
+            affected = [name for name in subjects if name in serious]
+            if each.kind == "moved":
+                continue  # one finding stands for all
+            if affected and (each.is_value or affected == subjects):
+                for name in affected:
+                    causes.setdefault(name, []).append(each.text)
+            elif each.text not in named:
+                effect = Effect.UNTAKEN if each.kind == "untaken" else Effect.HARMLESS
+                rest.append(Change(effect, each.text, place=each.place))
+        for number, change in enumerate(found):
+            if change.effect.is_serious:
+                own = *change.causes, *causes.get((change.table, change.column), ())
+                found[number] = replace(change, causes=tuple(dict.fromkeys(own)))
+        return found + rest
 
 
-def column_types(plan: Plan) -> dict[ColumnName, str]:
-    return {(t.name, c.name): stored_type(c) for t in plan.tables for c in t.columns}
+def change_for(finding: Finding) -> Change:
+    table, column, found, _ = finding
+    name = f"{table}.{column}" if column else table
+    is_named = found.message.startswith(f"{name} ") or not name
+    message = found.message if is_named else f"{name}: {found.message}"
+    effect = EFFECTS.get(found.code, Effect.BREAKS)
+    return Change(effect, message, table, column, found.place, found.hint, found.proof)
+
+
+def summary(message: str, hint: str, causes: Sequence[Difference]) -> Change:
+    texts = tuple(each.text for each in causes)
+    return Change(Effect.BREAKS, message, "", "", causes[0].place, hint, "", texts)
+
+
+def about_columns(cause: Difference, effect: Effect, what: str) -> Iterator[Change]:
+    for table, column in cause.columns:
+        yield Change(effect, f"{table}.{column} {what}", table, column, cause.place)
 
 
 def stored_type(column: ColumnPlan) -> str:
@@ -72,237 +279,34 @@ def stored_type(column: ColumnPlan) -> str:
     return column.type.replace("integer", f"int{bits}")
 
 
-def is_same_grammar(old: Particle | None, new: Particle | None) -> bool:
-    """Whether two content models have the same names, groups and bounds."""
-    known: dict[tuple[int, int], bool] = {}  # by groups, since named groups are shared
-
-    def is_same(one: Particle, other: Particle) -> bool:
-        if (one.least, one.most) != (other.least, other.most):
-            return False
-        first, second = one.term, other.term
-        if not (isinstance(first, Group) and isinstance(second, Group)):
-            return local_name(name_of(one)) == local_name(name_of(other))
-        if (pair := (id(first), id(second))) not in known:
-            known[pair] = (
-                kind_of(one) == kind_of(other)
-                and len(first.particles) == len(second.particles)
-                and all(map(is_same, first.particles, second.particles))
-            )
-        return known[pair]
-
-    return is_same(old, new) if old and new else old is new
+def changes_of_columns(
+    table: str, before: dict[str, str], after: dict[str, str]
+) -> Iterator[Change]:
+    """Compare the types of a table's columns, by their names."""
+    for name in before | after:
+        old, new = before.get(name), after.get(name)
+        what = "is dropped" if old else "is added"
+        if old and new:
+            what = f"becomes {new}, not {old}"
+        if old != new:
+            yield Change(Effect.TABLES, f"{table}.{name} {what}", table, name)
+    if [n for n in before if n in after] != [n for n in after if n in before]:
+        yield Change(Effect.TABLES, f"the columns of {table} change their order", table)
 
 
-class SchemaComparison:
-    """Walks two versions of a schema side by side, each with the descriptor's Plan for
-    it.
-    """
-
-    def __init__(self, old: SchemaVersion, new: SchemaVersion) -> None:
-        assert old.plan
-        self.old, self.new, self.plan = old, new, old.plan
-        before, after = column_types(old.plan), column_types(new.plan or old.plan)
-        self.differences = {
-            name: difference(name, before.get(name), after.get(name))
-            for name in before | after
-            if before.get(name) != after.get(name)
-        }
-        self.explained: set[ColumnName] = set()
-        self.moves: set[tuple[str, str]] = set()  # between namespaces; reported once
-        self.has_lost_path = False
-
-    def changes(self) -> list[Change]:
-        """Return every change, the most serious first."""
-        found = [*self.in_schemas(), *self.in_diagnostics(), *self.in_tables()]
-        return sorted(found, key=lambda change: list(Effect).index(change.effect))
-
-    def in_diagnostics(self) -> Iterator[Change]:
-        known = {(each.code, each.place) for each in self.old.diagnostics}
-        for each in self.new.diagnostics:
-            is_reported = each.code == "unknown-path" and self.has_lost_path
-            effect = WARNING_EFFECTS.get(each.code, Effect.BREAKS)
-            effect = Effect.BREAKS if each.severity == "error" else effect
-            is_about_xsd = each.code.startswith("schema-")
-            is_new = each.severity == "error" or not (
-                is_about_xsd or (each.code, each.place) in known
-            )
-            if is_new and not is_reported:
-                yield Change(effect, each.message, each.place, each.proof)
-
-    def in_tables(self) -> Iterator[Change]:
-        """Yield the changes to tables that no single change of the schema explains."""
-        reported = {table for table, _ in self.explained}
-        plans = self.plan, self.new.plan or self.plan
-        before, after = ({t.name: t.names for t in plan.tables} for plan in plans)
-        for name, text in self.differences.items():
-            is_whole = name[0] not in before or name[0] not in after
-            if name not in self.explained and not (is_whole and name[0] in reported):
-                yield Change(Effect.TABLES, text)
-        for table, names in before.items():
-            if names != (now := after.get(table, ())) and set(names) == set(now):
-                yield Change(
-                    Effect.TABLES, f"the columns of {table} change their order"
-                )
-
-    def in_schemas(self) -> Iterator[Change]:
-        old_states = StateSet(Routing(self.plan))
-        new_states = StateSet(Routing(self.new.plan)) if self.new.plan else old_states
-        olds = roots_of(self.plan, self.old.schema.roots.values())
-        wanted = {local_name(part.name) for part in olds}
-        news = [
-            SchemaPart("elements", name, root.place, root)
-            for name, root in self.new.schema.roots.items()
-            if local_name(name) in wanted
-        ]
-        waiting = [("", pair) for pair in paired(olds, news, old_states, new_states)[0]]
-        reached = set()
-        for above, pair in waiting:  # grows as it goes
-            path = pair.old.path_from(above)
-            yield from self.altered(pair, path)
-            old, new = pair.old.element, pair.new.element
-            if old is None or new is None:
-                continue
-            outer = pair.old_states
-            old_states = outer if outer.is_markup else outer.child(pair.old)
-            new_states = pair.new_states.child(pair.new if self.new.plan else pair.old)
-            if (old, new, old_states, new_states) in reached:
-                continue
-            reached.add((old, new, old_states, new_states))
-            olds, news = parts_of(old), parts_of(new)
-            pairs, removed, added = paired(olds, news, old_states, new_states)
-            waiting += ((path, each) for each in pairs)
-            yield from (self.removed(part, old_states, path) for part in removed)
-            yield from (self.added(p, old_states, new_states, path) for p in added)
-            is_same = all(
-                (p.old.optional, p.old.repeats) == (p.new.optional, p.new.repeats)
-                for p in pairs
-            )
-            is_same = is_same and not (removed or added)
-            if is_same and not is_same_grammar(old.type.content, new.type.content):
-                message = f"the order or the bounds of the children of {path} change"
-                yield Change(Effect.HARMLESS, message, new.place)
-
-    def consequence(self, columns: Iterable[ColumnName]) -> str:
-        """Describe how these columns change, and note that those changes are explained."""
-        changed = [name for name in dict.fromkeys(columns) if name in self.differences]
-        self.explained.update(changed)
-        return listed([self.differences[name] for name in changed], 4)
-
-    def added(
-        self, part: SchemaPart, old_states: StateSet, new_states: StateSet, above: str
-    ) -> Change:
-        what, effect = f"{described(part, above)} is new", Effect.HARMLESS
-        if consequence := self.consequence(new_states.columns(part)):
-            what, effect = f"{what}: {consequence}", Effect.TABLES
-        elif old_states.is_markup or any(new_states.columns(part)):
-            what += ", and a column takes it already"
-        elif new_states.refuses(part):
-            what += ", and the parser refuses what no column takes"
-            effect = Effect.BREAKS
-        else:
-            effect = Effect.UNTAKEN
-        return Change(effect, what, part.place)
-
-    def removed(self, part: SchemaPart, old_states: StateSet, above: str) -> Change:
-        what, effect = f"{described(part, above)} is gone", Effect.HARMLESS
-        if consequence := self.consequence(old_states.columns(part)):
-            what, effect = f"{what}: {consequence}", Effect.TABLES
-        elif self.new.plan is None and (filled := columns_filled_by(part, old_states)):
-            what, effect = f"{what}, but it fills {filled}", Effect.BREAKS
-            self.has_lost_path = True
-        return Change(effect, what, part.place)
-
-    def altered(self, pair: PartPair, path: str) -> Iterator[Change]:
-        old, new, old_states, new_states = pair
-        filled = columns_filled_by(old, old_states)
-
-        def change(what: str, effect: Effect = Effect.HARMLESS) -> Change:
-            return Change(effect, f"{path} {what}", new.place)
-
-        def type_change(what: str, is_likely: bool) -> Change:
-            """Without a new Plan, `is_likely` decides whether the tables change."""
-            columns = [*old_states.columns(old), *new_states.columns(new)]
-            if consequence := self.consequence(columns):
-                return change(f"{what}: {consequence}", Effect.TABLES)
-            may_change = is_likely and filled and not self.new.plan
-            return change(what, Effect.TABLES if may_change else Effect.HARMLESS)
-
-        move = namespace_of(old.name), namespace_of(new.name)
-        if old.name != new.name and move not in self.moves:
-            what = "moves from {} to {}".format(*(s or "no namespace" for s in move))
-            if filled:
-                self.moves.add(move)
-                yield change(f"{what}: generate the parser again", Effect.BREAKS)
-            else:
-                yield change(what)
-        if new.repeats and not old.repeats:
-            if self.new.plan and new_states.takes_only_one(new):
-                why = f"one value is asserted for {filled}"
-                yield change(f"may now repeat, but {why}", Effect.BREAKS)
-            else:
-                yield type_change("may now repeat", is_likely=True)
-        elif old.repeats and not new.repeats:
-            yield type_change("no longer repeats", is_likely=True)
-        if old.optional != new.optional:
-            yield change(f"is now {'optional' if new.optional else 'required'}")
-        if old.element and new.element and old.element.nillable != new.element.nillable:
-            yield change(
-                f"is {'now' if new.element.nillable else 'no longer'} nillable"
-            )
-        before, after = old.simple, new.simple
-        if before and after and without_names(before) != without_names(after):
-            labels = before.label, after.label
-            what = f"changes from {labels[0]} to {labels[1]}"
-            what = what if labels[0] != labels[1] else f"({labels[0]}) has other facets"
-            found = type_change(what, before.kind != after.kind)
-            is_respaced = before.whitespace != after.whitespace
-            is_text = "string" == before.kind == after.kind
-            if is_respaced and is_text and filled and found.effect is Effect.HARMLESS:
-                found = change(f"{what}: whitespace changes in {filled}", Effect.TABLES)
-            yield found
-        if old.default != new.default:
-            what = f"has the default {new.default!r}, not {old.default!r}"
-            yield change(what, Effect.TABLES if filled else Effect.HARMLESS)
-
-
-def paired(
-    olds: Sequence[SchemaPart],
-    news: Sequence[SchemaPart],
-    old_states: StateSet,
-    new_states: StateSet,
-) -> tuple[list[PartPair], list[SchemaPart], list[SchemaPart]]:
-    """Return the parts in both lists, by name or local name; the removed; and the
-    added.
-    """
-    pairs, removed, added = [], list(olds), list(news)
-    for spelling in (str, local_name):
-        others = {(part.kind, spelling(part.name)): part for part in reversed(added)}
-        found = {p: others.pop((p.kind, spelling(p.name)), None) for p in removed}
-        pairs += [PartPair(p, q, old_states, new_states) for p, q in found.items() if q]
-        removed = [old for old, new in found.items() if not new]
-        taken = set(found.values())
-        added = [part for part in added if part not in taken]
-    return pairs, removed, added
-
-
-def without_names(simple: SimpleType) -> SimpleType:
-    """Return the type without its names, so that a renamed type compares equal."""
-    item = simple.item and without_names(simple.item)
-    members = map(without_names, simple.members)
-    return replace(simple, label="", name="", item=item, members=tuple(members))
-
-
-def described(part: SchemaPart, above: str) -> str:
-    return f"the text of {above}" if part.kind == "text" else part.path_from(above)
-
-
-def columns_filled_by(part: SchemaPart, state_set: StateSet) -> str:
-    columns = () if state_set.is_markup else dict.fromkeys(state_set.columns(part))
-    return listed([".".join(name) for name in columns], 4)
-
-
-def difference(name: ColumnName, before: str | None, after: str | None) -> str:
-    column = ".".join(name)
-    if before and after:
-        return f"{column} becomes {after}, not {before}"
-    return f"{column} is {'added' if after else 'dropped'}"
+def one_for_each(changes: Iterable[Change]) -> list[Change]:
+    """Merge the serious changes of each column or table into the most serious of them."""
+    groups: dict[object, list[Change]] = {}
+    for change in sorted(changes, key=lambda change: change.effect.rank):
+        is_merged = change.table and change.effect.is_serious
+        key = (change.table, change.column) if is_merged else change.message
+        groups.setdefault(key, []).append(change)
+    return [
+        replace(
+            group[0],
+            message="; ".join(dict.fromkeys(change.message for change in group)),
+            place=next((c.place for c in group if c.place), None),
+            causes=tuple(cause for change in group for cause in change.causes),
+        )
+        for group in groups.values()
+    ]

@@ -1,6 +1,6 @@
 """Faults of a descriptor that only some valid documents would bring out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -10,74 +10,88 @@ from ..content.counterexamples.finder import Wish, usable_types
 from ..content.counterexamples.search import TooLarge
 from ..content.counterexamples.trees import Tree, least
 from ..content.counterexamples.values import MOMENTS, examples
-from ..descriptor.model import ColumnSpec, Descriptor, Name
-from ..diagnostics import Diagnostic, Report
-from ..plan import mapping
-from ..plan.columns import ColumnPlanner, source_of
-from ..plan.paths import PathResolver, ResolvedPath, elements_at, shown
-from ..plan.sources import ResolvedValue, SourcePlanner
-from ..plan.tables import PendingTable, TablePlanner
-from ..plan.witness import Witness, is_declared
+from ..descriptor.model import ColumnSpec, Name
+from ..diagnostics import Diagnostic
+from ..plan.columns import source_of
+from ..plan.paths import ResolvedPath, elements_at, shown
+from ..plan.sources import ResolvedValue
+from ..plan.tables import PendingTable
 from ..runtime.conversion.values import Conversion
-from ..schema.model import NUMBERS, Element, Schema, SimpleType
+from ..schema.model import NUMBERS, Element, SimpleType
+from .choices import ChoiceCheck
+from .emptiness import idle_alternatives, without_rows, without_values
+from .predicates import PredicateCheck
+from .resolved import Finding, ResolvedColumn, ResolvedDescriptor
 
 MOST_EXAMPLES = 1_000
 
 
-def findings(descriptor: Descriptor, schema: Schema) -> tuple[Diagnostic, ...]:
-    """Return warnings about an expanded descriptor that compiles without errors."""
-    sources = SourcePlanner(PathResolver(schema, Report()))
-    tables = TablePlanner(sources, ColumnPlanner(sources, is_drafted=False), "")
-    tables.plan(descriptor)
-    report, witness = Report(), Witness(sources)
-    for pending in tables.pending_tables.values():
-        for column in pending.source.row.columns:
-            with suppress(TooLarge):  # these are advice; the parser stays exact
-                for found in ColumnCheck(tables, pending, column, witness).findings():
-                    report.add(found)
-    return report.diagnostics
+def findings(resolved: ResolvedDescriptor) -> list[Finding]:
+    """Return the findings about each table, and then those about each column."""
+    predicates, choices = PredicateCheck(resolved), ChoiceCheck(resolved)
+    found: list[Finding] = []
+    empty: set[PendingTable] = set()  # one finding stands for all that is in them
+    for table in resolved.tables:
+        own = list(predicates.of_rows(table))
+        is_implied = table.parent in empty
+        emptiness = [] if is_implied else decided(without_rows(resolved, table))
+        found += with_emptiness(own, emptiness)
+        if is_implied or emptiness:
+            empty.add(table)
+    checks: list[Callable[[ResolvedColumn], Iterator[Finding]]] = [
+        choices.of_column,
+        partial(idle_alternatives, resolved),
+        lambda column: map(column.finding, ColumnCheck(resolved, column).findings()),
+    ]
+    for column in resolved.columns:
+        own = list(predicates.of_column(column))
+        if column.table in empty or not column.is_declared:
+            found += own
+        elif emptiness := decided(without_values(resolved, column)):
+            found += with_emptiness(own, emptiness)
+        else:
+            found += own + [each for check in checks for each in decided(check(column))]
+    return list(dict.fromkeys(found))
+
+
+def with_emptiness(
+    of_predicates: list[Finding], emptiness: list[Finding]
+) -> list[Finding]:
+    """If a predicate's error explains why something is empty, it stands for that too."""
+    errors = [each for each in of_predicates if each.diagnostic.severity == "error"]
+    if errors and emptiness:
+        return [each._replace(faults=frozenset(["always empty"])) for each in errors]
+    return of_predicates + emptiness
+
+
+def decided(search: Iterator[Finding]) -> list[Finding]:
+    """The findings of a search, up to where it is too large. They are only advice."""
+    found: list[Finding] = []
+    with suppress(TooLarge):
+        found.extend(search)
+    return found
 
 
 class ColumnCheck:
-    """Searches for valid documents in which one column fails, stays empty or waits."""
+    """Searches for valid documents in which one column fails, or makes rows wait."""
 
-    def __init__(
-        self,
-        tables: TablePlanner,
-        pending: PendingTable,
-        column: ColumnSpec,
-        witness: Witness,
-    ) -> None:
-        self.tables = tables
-        self.pending = pending
+    def __init__(self, resolved: ResolvedDescriptor, column: ResolvedColumn) -> None:
+        self.resolved = resolved
+        self.witness = resolved.witness
         self.column = column
-        self.witness = witness
-        self.name = f"{pending.name}.{column.name}"
-        written = () if column.meta == "file" else column.node
-        values = [
-            tables.columns.value(column, pending.row_set, each) for each in written
-        ]
-        self.values = [v for v in values if v and all(map(is_declared, v.paths))]
-        self.is_known = bool(values) and len(self.values) == len(values)
 
     def findings(self) -> Iterator[Diagnostic]:
-        if not self.is_known:
-            return
+        column, table = self.column, self.column.table
         yield from islice(self.misfits(), 1)
-        row_set = self.pending.row_set
-        if any(path[-1].unit for path in row_set.paths):
+        if any(path[-1].unit for path in column.rows):
             return  # its rows are runs, which these documents do not show
-        if all(value.owner != row_set for value in self.values):
-            yield from self.never_filled()
-        is_key = self.column.name == self.pending.source.row.key
-        if is_key and all(value.owner == row_set for value in self.values):
+        if column.is_key:
             yield from islice(self.absent_key(), 1)
-        elif is_key and len(self.values) == 1:
+        is_borrowed = column.values[0].owner != table.row_set
+        if column.is_key and is_borrowed and len(column.values) == 1:
             yield from islice(self.shared_key(), 1)
-        children = (
-            d for d in self.tables.pending_tables.values() if d.parent is self.pending
-        )
-        for rows in (self.pending, *(children if is_key else ())):
+        children = (each for each in self.resolved.tables if each.parent is table)
+        for rows in (table, *(children if column.is_key else ())):
             yield from islice(self.waits(rows), 1)
 
     def warning(
@@ -85,7 +99,7 @@ class ColumnCheck:
     ) -> Diagnostic:
         place = path[-1].node.elements[0].place
         return Diagnostic(
-            "warning", code, message, self.column.place, hint, place, proof
+            "warning", code, message, self.column.spec.place, hint, place, proof
         )
 
     def forks(
@@ -103,43 +117,16 @@ class ColumnCheck:
         """Whether an element at the end of `owner` can be valid and meet the condition."""
         return any(map(wish, elements_at([owner])))
 
-    def never_filled(self) -> Iterator[Diagnostic]:
-        witness, any_row = self.witness, self.witness.finder.smallest
-        forks = [
-            (v, *fork) for v in self.values for fork in self.forks(v, self.pending)
-        ]
-        for value, owner, row, own in forks:
-            goals = (row, any_row), (own, witness.having(value.what))
-            is_on_the_way = all(
-                a.node is b.node for a, b in zip(row, own, strict=False)
-            )
-            if (
-                is_on_the_way
-                or not all(self.exists(owner, witness.below(*goal)) for goal in goals)
-                or self.exists(owner, witness.in_turn(*goals))
-                or self.exists(owner, witness.in_turn(*reversed(goals)))
-            ):
-                return
-        for value, owner, row, own in forks[:1]:
-            yield self.warning(
-                "never-filled",
-                f"{self.name} can never have a value: no valid {shown(owner)} holds"
-                f" both its row, {shown(row)}, and {shown(own)}",
-                f"take {source_of(value)} in a TABLE of its own",
-                own,
-                witness.proof(owner + row, any_row),
-            )
-
     def waits(self, rows: PendingTable) -> Iterator[Diagnostic]:
         witness = self.witness
-        for value in self.values:
+        for value in self.column.values:
             for owner, row, own in self.forks(value, rows):
                 any_row, has_value = witness.finder.smallest, witness.having(value.what)
                 wish = witness.in_turn((row, any_row), (own, has_value))
                 if any(step.repeats for step in row) and self.exists(owner, wish):
                     yield self.warning(
                         "rows-wait",
-                        f"the rows of {rows.name} wait in memory for {self.name}:"
+                        f"the rows of {rows.name} wait in memory for {self.column.name}:"
                         f" {shown(own)} can come after them in {shown(owner)}",
                         "for a stream, keep that value in a parent TABLE with no KEY,"
                         " and join on PARENT_ID",
@@ -148,55 +135,50 @@ class ColumnCheck:
                     )
 
     def absent_key(self) -> Iterator[Diagnostic]:
-        column, row_set = self.column, self.pending.row_set
-        is_read = all(v.what == "text" or isinstance(v.what, Name) for v in self.values)
-        if column.default is not None or not is_read:
+        column = self.column
+        if column.spec.default is not None or column.values[0].what == "present":
             return
-        for row in filter(is_declared, row_set.paths):
-            paths = [t for v in self.values for t in v.paths if t[: len(row)] == row]
-            ways = [path[len(row) :] for path in paths]
-            wish = partial(self.witness.lacking, paths=ways, attribute=column.attribute)
-            if self.exists(row, wish):
-                yield self.warning(
-                    "key-may-be-absent",
-                    f"a valid {shown(row)} can lack the KEY {column.name},"
-                    " and a null key is an error",
-                    "choose a required value, or leave KEY out for a generated ID",
-                    paths[0] if paths else row,
-                    self.witness.proof(row, wish),
-                )
+        for row in self.resolved.rows_without_value(column):
+            yield self.warning(
+                "key-may-be-absent",
+                f"a valid {shown(row)} can lack the KEY {column.spec.name},"
+                " and a null key is an error",
+                "choose a required value, or leave KEY out for a generated ID",
+                column.paths[0],
+                self.resolved.proof(row, *column.lacking(row)),
+            )
 
     def shared_key(self) -> Iterator[Diagnostic]:
-        (value,), witness = self.values, self.witness
-        for owner, row, own in self.forks(value, self.pending):
+        (value,), witness = self.column.values, self.witness
+        for owner, row, own in self.forks(value, self.column.table):
             goal = row, witness.finder.smallest
             wish = witness.in_turn(goal, goal)
             if any(step.repeats for step in row) and self.exists(owner, wish):
                 yield self.warning(
                     "key-is-shared",
-                    f"the KEY {self.column.name} is a value of {shown(owner)}, which can"
-                    f" hold several rows of {self.pending.name}; a repeated key is an error",
+                    f"the KEY {self.column.spec.name} is a value of {shown(owner)}, which can"
+                    f" hold several rows of {self.column.table.name}; a repeated key is an error",
                     "choose a value of the row itself, or leave KEY out for a generated ID",
                     owner + own,
                     witness.proof(owner, wish, row),
                 )
 
     def misfits(self) -> Iterator[Diagnostic]:
-        column = self.column
-        if column.type in (None, "string", "xml"):
+        column, conversion = self.column.spec, self.column.mapping.conversion
+        if column.type in (None, "string", "xml") and not column.pattern:
             return
-        planned = next(c.mapping for c in self.pending.columns if c.name == column.name)
-        assert isinstance(planned, mapping.ColumnMapping)
-        for value in self.values:
+        hint = "leave TYPE out to take the schema's"
+        hint = "let PATTERN match it, or name it in NULL" if column.pattern else hint
+        for value in self.column.values:
             for path, simple in product(value.paths, value.types):
-                for text, reason in misfits_of(simple, planned.conversion, column):
+                for text, reason in misfits_of(simple, conversion, column):
                     wish = partial(self.with_value, value.what, simple, text)
                     if self.exists(path, wish):
                         yield self.warning(
                             "type-misfit",
-                            f"{self.name} cannot hold every value of {source_of(value)},"
+                            f"{self.column.name} cannot hold every value of {source_of(value)},"
                             f" which is {simple.label}: {reason}",
-                            "leave TYPE out to take the schema's",
+                            hint,
                             path,
                             self.witness.proof(path, wish),
                         )

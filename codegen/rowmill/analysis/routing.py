@@ -9,7 +9,7 @@ from typing import Literal
 from ..diagnostics import Place
 from ..plan import Plan
 from ..plan.mapping import ColumnMapping
-from ..plan.state_actions import REFUSE, START, StateActions, look_up, raw_table_of
+from ..plan.state_actions import REFUSE, START, StateActions, look_up
 from ..runtime.names import local_name
 from ..schema.model import Element, SimpleType, Type
 
@@ -145,14 +145,6 @@ class StateSet:
         if part.kind == "elements" and any(targets := self.targets(part.name)):
             return REFUSE in targets
         return any(part.kind in state.refuses for state in self.states)
-
-    def takes_only_one(self, part: SchemaPart) -> bool:
-        """Whether a second such element would fill a cell that the first has filled."""
-        below = self.child(part).and_below()
-        raw_tables = {opened.table for state in below for opened in state.opens}
-        if any(state.unit for state in self.states):  # it would begin a record
-            return False
-        return not raw_tables.issuperset(map(raw_table_of, self.fields(part)))
 
 
 def roots_of(plan: Plan, roots: Iterable[Element]) -> list[SchemaPart]:

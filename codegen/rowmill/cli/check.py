@@ -65,10 +65,11 @@ def check(
         found += checked.diagnostics
         warnings = sum(each.severity == "warning" for each in checked.diagnostics)
         is_denied = (deny_warnings or parser.deny_warnings) and warnings > 0
-        has_failed |= checked.plan is None or is_denied
+        has_errors = any(each.severity == "error" for each in checked.diagnostics)
+        has_failed |= has_errors or is_denied
         if format == "text":
             show(checked.diagnostics, format)
-        if format == "text" and checked.plan:
+        if format == "text" and checked.plan and not has_errors:
             schemas = ", ".join(map(str, parser.options.schema))
             name = parser.output or parser.options.descriptor or schemas
             label = f"{name}: " if name and parser is not given else ""

@@ -7,6 +7,7 @@ units, and diagnostics with a valid document as proof.
   automaton, `runtime.strict.particles.PositionAutomaton`, runs on.
 - regexes.py: parses XSD patterns.
 - order.py: which children can come before which, and in which round of a sequence.
+- inclusion.py: whether one type allows something that another does not.
 - units.py: checks a numbered record unit against a root element.
 - counterexamples/: searches the automaton for the smallest documents that prove a point.
 """

@@ -2,14 +2,13 @@
 path.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 from ..content.counterexamples.finder import Wish, usable_types
 from ..content.counterexamples.search import TooLarge
 from ..content.counterexamples.trees import Tree, least, written
 from ..descriptor.model import Name
-from ..schema.model import Element, Type
+from ..schema.model import Element
 from .paths import ResolvedPath, ResolvedStep
 from .sources import ResolvedValue, SourcePlanner
 
@@ -99,27 +98,6 @@ class Witness:
 
         return tree_of
 
-    def lacking(
-        self, element: Element, paths: Sequence[ResolvedPath], attribute: Name | None
-    ) -> Tree | None:
-        """The smallest element with no text, or no such attribute, at any of these
-        paths.
-        """
-
-        def child_of(child: Element) -> Tree | None:
-            onward = [route[1:] for route in paths if route and is_at(child, route[0])]
-            if not onward:
-                return self.finder.smallest(child)
-            return self.lacking(child, onward, attribute)
-
-        types = usable_types(element)
-        if () in paths and attribute is None:
-            can_be_nil = types and element.nillable and not element.is_fixed
-            return Tree(element, types[0], is_nil=True) if can_be_nil else None
-        if () in paths and attribute:
-            types = [t for t in types if not always_has(t, attribute)]
-        return self.finder.holding(element, others=child_of, types=types)
-
     def two_values(self, value: ResolvedValue) -> str:
         """A document in which one row has two of this value; empty if none is found."""
         path = value.paths[0]
@@ -131,8 +109,3 @@ class Witness:
             return self.proof(path[:depth], self.in_turn(goal, goal), path)
         except TooLarge:
             return ""
-
-
-def always_has(type_: Type, test: Name) -> bool:
-    found = test.attributes_of([type_])
-    return any(each.required or each.default is not None for each in found)

@@ -147,7 +147,8 @@ class ExampleFinder:
             yield met, rest(child)
 
         def of_type(type_: Type) -> Tree | None:
-            children = self.search(type_).smallest(0, step, len(wanted))
+            search = self.search(type_)
+            children = search.smallest(0, step, lambda met: met == len(wanted))
             return None if children is None else Tree(element, type_, children)
 
         return least(map(of_type, usable_types(element) if types is None else types))

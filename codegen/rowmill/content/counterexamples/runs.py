@@ -65,7 +65,8 @@ class RunSearch:
         remembered: frozenset[str] = frozenset()
         while self.shapes:
             step = partial(self.step, remembered)
-            children = self.finder.search(type_).smallest(OpenRun(), step, FOUND)
+            search = self.finder.search(type_)
+            children = search.smallest(OpenRun(), step, lambda run: run == FOUND)
             if children is None:
                 break
             runs = runs_of([child.element.name for child in children])

@@ -35,8 +35,13 @@ class ContentSearch:
         self,
         content: Particle | None,
         stand_ins: Callable[[Wildcard], Sequence[Element]],
+        is_exact: bool = False,
     ) -> None:
-        """`stand_ins` gives the elements to try in the place of a wildcard."""
+        """`stand_ins` gives the elements to try in the place of a wildcard.
+
+        Unless `is_exact`, a wide range of occurrences counts as unbounded.
+        """
+        self.is_exact = is_exact
         self.stand_ins = stand_ins
         self.elements: list[Element] = []  # a leaf's type key is an index into this
         self.groups: dict[int, tuple[Node, ...]] = {}  # named groups are shared
@@ -49,7 +54,7 @@ class ContentSearch:
     def expression(self, particle: Particle) -> Expression:
         """The particle, simplified where its full form would multiply the positions."""
         term, least, most = particle.term, particle.least, particle.most
-        if most and most - least > MOST_COUNTED:
+        if most and most - least > MOST_COUNTED and not self.is_exact:
             most = None
         if not isinstance(term, Group):
             elements = [term] if isinstance(term, Element) else self.stand_ins(term)
@@ -85,9 +90,9 @@ class ContentSearch:
         self,
         start: Condition,
         step: Callable[[Condition, Element], Iterable[tuple[Condition, Tree | None]]],
-        goal: Condition,
+        is_goal: Callable[[Condition], bool],
     ) -> tuple[Tree, ...] | None:
-        """The valid children of least size that lead a condition from `start` to `goal`.
+        """The valid children of least size that lead a condition from `start` to a goal.
 
         The condition is a second, nondeterministic automaton, and this is Dijkstra's
         search of the product. `step` yields each state that a child may lead to, with the
@@ -99,7 +104,7 @@ class ContentSearch:
         queue: list[tuple[int, int, Any, Any, Tree | None]] = [
             (0, 0, first, None, None)
         ]
-        while (None, goal) not in reached_by:
+        while True:
             if not queue:
                 return None
             if len(reached_by) > MOST_VISITS:
@@ -109,6 +114,8 @@ class ContentSearch:
                 continue
             reached_by[here] = before, tree
             vertex, condition = here
+            if vertex is None and is_goal(condition):
+                break
             for element, target in self.edges(vertex):
                 if element is None:
                     heappush(

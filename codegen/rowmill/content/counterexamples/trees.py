@@ -82,7 +82,7 @@ def written(root: Tree | None) -> str:
                 attribute.default,
                 example(attribute.type, next(serials)),
             )
-        text: str | None = ""
+        text: str | None = tree.text or ""
         if tree.is_nil:
             values[XSI_NIL] = "true"
         elif tree.type.text:

@@ -5,6 +5,7 @@ from xml.sax.saxutils import quoteattr
 
 from lxml import etree
 
+from ...runtime.conversion.values import normalized
 from ...schema.model import SimpleType
 from ...schema.names import XS
 
@@ -16,6 +17,9 @@ IN_XSD_1_0 = {
     "dayTimeDuration": "duration",
     "yearMonthDuration": "duration",
 }
+
+# Whether a text is one of these depends on the rest of its document.
+IN_CONTEXT = ("QName", "NOTATION", "ENTITY")
 
 
 def bounds_of(simple: SimpleType) -> dict[str, str]:
@@ -29,18 +33,22 @@ def bounds_of(simple: SimpleType) -> dict[str, str]:
     return {facet: bound for facet, bound in bounds.items() if bound is not None}
 
 
-def is_valid(text: str, simple: SimpleType) -> bool:
+def is_valid(text: str, simple: SimpleType, in_doubt: bool = False) -> bool:
+    """`in_doubt` is the answer where libxml2 cannot tell."""
     facets = simple.facets
-    if facets.enumeration and text not in facets.enumeration:
+    if in_doubt and simple.built_in in IN_CONTEXT:
+        return True
+    if facets.enumeration and not is_listed(text, simple):
         return False
-    if not all(any(matches(each, text) for each in step) for step in facets.patterns):
-        return False
+    for patterns in facets.patterns:
+        if not any(passes(text, "string", "pattern", p, in_doubt) for p in patterns):
+            return False
     if simple.members:
-        return any(is_valid(text, member) for member in simple.members)
+        return any(is_valid(text, member, in_doubt) for member in simple.members)
     limits = {"minLength": facets.min_length, "maxLength": facets.max_length}
     if simple.item:
         base, items = "NMTOKENS", text.split()
-        if not all(is_valid(item, simple.item) for item in items):
+        if not all(is_valid(item, simple.item, in_doubt) for item in items):
             return False
         text = "x " * len(items)
     else:
@@ -49,24 +57,30 @@ def is_valid(text: str, simple: SimpleType) -> bool:
         limits["fractionDigits"] = simple.fraction_digits
     tests = {"pattern": r"[\s\S]*", **bounds_of(simple), **limits}
     return all(
-        passes(text, base, facet, str(value))
+        passes(text, base, facet, str(value), in_doubt)
         for facet, value in tests.items()
         if value is not None
     )
 
 
-def matches(pattern: str, text: str) -> bool:
-    return passes(text, "string", "pattern", pattern)
+def is_listed(text: str, simple: SimpleType) -> bool:
+    """Whether the enumeration has the text's value. That of 01 is 1, if it is a number."""
+    listed = simple.facets.enumeration
+    if text in listed or text in (normalized(e, simple.whitespace) for e in listed):
+        return True
+    base = IN_XSD_1_0.get(simple.built_in, simple.built_in)
+    is_text = simple.kind == "string"
+    return not is_text and any(passes(text, base, "enumeration", e) for e in listed)
 
 
-def passes(text: str, base: str, facet: str, value: str) -> bool:
+def passes(text: str, base: str, facet: str, value: str, in_doubt: bool = False) -> bool:
     holder = etree.Element("value")
     holder.text = text
     schema = restriction(base, facet, value)
     try:
-        return schema is not None and schema.validate(holder)
+        return in_doubt if schema is None else schema.validate(holder)
     except etree.XMLSchemaValidateError:  # it gave up on a pattern
-        return False
+        return in_doubt
 
 
 @lru_cache(maxsize=1024)
