@@ -22,6 +22,7 @@ lint: $(INSTALLED)
 	$(BIN)/mypy --strict codegen/rowmill
 
 examples: $(INSTALLED)
+	$(BIN)/python -m rowmill.formats.descriptor_xsd > codegen/rowmill/descriptor.xsd
 	for folder in generated_examples/*; do stem=$$folder/$$(basename $$folder); \
 	  $(BIN)/rowmill generate $$(test -f $$stem.xsd && echo -s $$stem.xsd) -d $$stem.load.xml \
 	    $$(cat $$stem.flags 2>/dev/null) -o $$stem.py || exit; \

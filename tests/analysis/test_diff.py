@@ -80,12 +80,12 @@ def with_field(old, *new):
         (log(*FIELDS, attributes=["z"]), CLOSED, [BREAKS], "/log/r/@z"),
         (with_field("a:int", "a:date"), SOME, [TABLES], "t.a becomes date"),
         (with_field("a:int", "a:decimal"), PINNED, [BREAKS], "t.a cannot"),
-        (with_field("a:int", "a:int*"), SOME, [TABLES, HARMLESS], "list<int32>"),
+        (with_field("a:int", "a:int*"), SOME, [TABLES], "list<int32>"),
         (with_field("a:int", "a:int?"), SOME, [TABLES], "t.a can now be null"),
-(with_field("a:int", "a:int?"), SETTLED, [HARMLESS], "optional"),
-(with_field("a:int", "a:int?"), REQUIRED, [BREAKS], "required"),
-(with_field("a:int", "a"), PINNED, [BREAKS], "every text"),
-(with_field("k:int"), SOME, [BREAKS], "t.k"),
+        (with_field("a:int", "a:int?"), SETTLED, [HARMLESS], "optional"),
+        (with_field("a:int", "a:int?"), REQUIRED, [BREAKS], "required"),
+        (with_field("a:int", "a"), PINNED, [BREAKS], "every text"),
+        (with_field("k:int"), SOME, [BREAKS], "t.k"),
         (with_field("a:int", "a:long"), SOME, [TABLES], "64"),
         (with_field("k:int", "k:int?"), SOME, [BREAKS], "KEY"),
         (with_field("b", "b+"), SOME, [BREAKS], "t.b"),
@@ -93,7 +93,7 @@ def with_field(old, *new):
         (with_field("b", element("b", more='default="x"')), SOME, [TABLES], "default"),
         (with_field("spare", "spare:int+"), SOME, [HARMLESS] * 2, "repeat"),
         (log(*reversed(FIELDS)), SOME, [HARMLESS], "order"),
-        (log(*reversed(FIELDS)), ALL, [TABLES, HARMLESS], "columns of t"),
+        (log(*reversed(FIELDS)), ALL, [TABLES], "columns of t"),
         (log("k:int", "a:date", "z"), SOME, [BREAKS, TABLES, UNTAKEN, HARMLESS], "t.b"),
         (
             log(*FIELDS).replace("<xs:schema", '<xs:schema targetNamespace="urn:2"'),
@@ -267,7 +267,11 @@ def test_a_project_gives_the_descriptor_and_the_options():
     assert run("diff", "old.xsd", "new.xsd").exit_code == 2
     parser = '[[tool.rowmill.parsers]]\nschema = "{}"\ndescriptor = "{}"\n'
     both = parser.format("other.xsd", "other.xml") + parser.format("old.xsd", "d.xml")
-    for more, word in {"": "", "strict = true": "strict", "writer = true": WRITER}.items():
+    for more, word in {
+        "": "",
+        "strict = true": "strict",
+        "writer = true": WRITER,
+    }.items():
         saved(Path(), "pyproject.toml", both + more)
         done = run("diff", "old.xsd", "new.xsd")
         assert done.exit_code == bool(more) and word in done.stdout

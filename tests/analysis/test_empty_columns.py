@@ -47,7 +47,9 @@ def rows(*columns, row='NODE="r"', root='NODE="log"'):
 def simple(name, base, facet, *values):
     facets = "".join(f'<xs:{facet} value="{value}"/>' for value in values)
     body = f'<xs:restriction base="xs:{base}">{facets}</xs:restriction>'
-    return f'<xs:element name="{name}"><xs:simpleType>{body}</xs:simpleType></xs:element>'
+    return (
+        f'<xs:element name="{name}"><xs:simpleType>{body}</xs:simpleType></xs:element>'
+    )
 
 
 BALANCE = element(
@@ -150,7 +152,7 @@ def test_a_branch_that_is_refused_is_not_lost():
 @pytest.mark.parametrize(
     ("row", "column"),
     [
-        ("r", "NODE=\"b/box[2]/v\""),
+        ("r", 'NODE="b/box[2]/v"'),
         ("r", 'NODE="b[1][2]/ccy"'),
         ("r", "NODE=\"b[code='OPBD'][code='CLBD']/ccy\""),
         ("r", "NODE=\"b[day='2031-01-01']/time\""),
@@ -161,7 +163,10 @@ def test_a_branch_that_is_refused_is_not_lost():
 )
 def test_a_column_that_can_never_have_a_value(row, column):
     (found,) = check(BALANCES, rows(column, row=f'NODE="{row}"'))
-    assert found["code"] == "never-filled" and values_in(found["proof"]) in ([[]], [None])
+    assert found["code"] == "never-filled" and values_in(found["proof"]) in (
+        [[]],
+        [None],
+    )
 
 
 def test_a_table_that_can_never_have_a_row():

@@ -28,7 +28,9 @@ def test_every_example_is_valid():
     paths = [path for name in folders for path in (PROJECT / name).rglob("*load.xml")]
     texts = [path.read_bytes() for path in paths]
     for page in (PROJECT / "README.md", *PROJECT.glob("docs/*.md")):
-        blocks = re.findall(r"```xml[^\n]*\n(<\w+LOADFORMAT.*?)```", text_of(page), re.S)
+        blocks = re.findall(
+            r"```xml[^\n]*\n(<\w+LOADFORMAT.*?)```", text_of(page), re.S
+        )
         texts += blocks
     assert len(paths) > 20 and len(texts) > len(paths) + 5
     for text in texts:

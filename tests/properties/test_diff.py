@@ -28,7 +28,9 @@ def mutated(chance, model):
         return head, chance.choice([each for each in MARKS if each != mark]), parts
     leaf = "d", chance.choice(MARKS), ()
     others = [(head, mark, parts[::-1]), ("|" if head == "," else ",", mark, parts)]
-    return chance.choice([leaf, (chance.choice(",|"), "", (model, leaf)), *others[: 2 * bool(parts)]])
+    return chance.choice(
+        [leaf, (chance.choice(",|"), "", (model, leaf)), *others[: 2 * bool(parts)]]
+    )
 
 
 def documents_of(model):

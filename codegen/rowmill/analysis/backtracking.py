@@ -73,7 +73,9 @@ class RegexAutomaton:
         tree = PARSER.parse(pattern, re.MULTILINE)
         self.state = tree.state
         self.alphabet = "".join(dict.fromkeys(ALPHABET + pattern))
-        self.characters: list[str] = []  # of the alphabet, those that each place matches
+        self.characters: list[str] = (
+            []
+        )  # of the alphabet, those that each place matches
         self.follow: list[Counter[int]] = []
         self.loop_starts: dict[int, None] = {}
         self.steps = 0
@@ -109,7 +111,9 @@ class RegexAutomaton:
             raise TooComplex
         self.characters.append(characters)
         self.follow.append(Counter())
-        return Fragment(Counter([number]), Counter([number]), 0, frozenset([number]), False)
+        return Fragment(
+            Counter([number]), Counter([number]), 0, frozenset([number]), False
+        )
 
     def connect(self, one: Fragment, other: Fragment) -> None:
         for place, ways in one.last.items():
@@ -161,7 +165,11 @@ class RegexAutomaton:
                     there = first, second, have_parted or first != second or ways > 1
                     if there in texts or not self.safe.isdisjoint((first, second)):
                         continue
-                    shared = (c for c in self.characters[first] if c in self.characters[second])
+                    shared = (
+                        c
+                        for c in self.characters[first]
+                        if c in self.characters[second]
+                    )
                     if character := next(shared, ""):
                         texts[there] = texts[here] + character
                         waiting.append(there)

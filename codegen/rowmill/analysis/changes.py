@@ -92,10 +92,14 @@ def schema_changes(
         before = fitter.fit(has_versions := True)
     columns = (c for t in all_tables(fitter.written.tables) for c in t.row.columns)
     optional = {column.place for column in columns if column.optional}
-    errors = [f.diagnostic for f in before.misfits if f.diagnostic.place not in optional]
+    errors = [
+        f.diagnostic for f in before.misfits if f.diagnostic.place not in optional
+    ]
     if writer:
         others = (each.diagnostic for each in before.findings)
-        errors += (d for d in others if d.severity == "error" and d.code != "never-holds")
+        errors += (
+            d for d in others if d.severity == "error" and d.code != "never-holds"
+        )
     if errors or not before.plan:
         raise CompileError(errors or [each.diagnostic for each in before.misfits])
     after = Fitter(options, new, writer).fit(has_versions)
@@ -128,10 +132,11 @@ class SchemaComparison:
         for each in (*self.new.misfits, *self.new.findings):
             found = each.diagnostic
             faults = known.get((each.table, each.column, found.code))
-            is_advice = found.severity != "error" and found.code.startswith("schema-")
-            if faults is None or not each.faults <= faults:
-                if not (is_advice or found.severity == "note"):
-                    yield change_for(each)
+            is_new = faults is None or not each.faults <= faults
+            is_about_xsd = found.code.startswith("schema-")
+            is_advice = is_about_xsd and found.severity != "error"
+            if is_new and not (is_advice or found.severity == "note"):
+                yield change_for(each)
 
     def in_tables(self) -> Iterator[Change]:
         """Yield the tables and columns that come or go, or get another type."""

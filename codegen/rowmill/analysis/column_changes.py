@@ -28,7 +28,9 @@ class ColumnInVersion(NamedTuple):
     def undeclared(self) -> bool:
         """Whether it takes or tests an element that only a wildcard allows."""
         paths = self.column.paths
-        tested = (p.value for path in paths for p in predicates_on(self.resolved, path, 0))
+        tested = (
+            p.value for path in paths for p in predicates_on(self.resolved, path, 0)
+        )
         paths += [path for value in tested for path in value.paths]
         return not all(map(is_declared, paths))
 
@@ -59,11 +61,15 @@ class ColumnInVersion(NamedTuple):
         )
 
 
-def column_changes(old: ColumnInVersion, new: ColumnInVersion) -> Iterator[ColumnChange]:
+def column_changes(
+    old: ColumnInVersion, new: ColumnInVersion
+) -> Iterator[ColumnChange]:
     column, spec = new.column, new.column.spec
     if new.undeclared():
         if not old.undeclared():
-            what = f"may stay empty: only a wildcard still allows {shown(column.paths[0])}"
+            what = (
+                f"may stay empty: only a wildcard still allows {shown(column.paths[0])}"
+            )
             yield ColumnChange(what, False, "see whether it has another name now")
         return
     is_single = column.mapping.shape == "one"
@@ -75,7 +81,9 @@ def column_changes(old: ColumnInVersion, new: ColumnInVersion) -> Iterator[Colum
     is_flag = column.values[0].what == "present"
     with suppress(TooLarge):
         if new.may_lack_map_key() and not old.may_lack_map_key():
-            yield ColumnChange("can now lack the key of an item, which is an error", True)
+            yield ColumnChange(
+                "can now lack the key of an item, which is an error", True
+            )
         if is_expected or is_flag or column.is_key:  # `check` looks at keys
             return
         if new.may_lack_value() and not old.may_lack_value():

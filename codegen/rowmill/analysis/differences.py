@@ -101,7 +101,9 @@ def differences(
     tables = {table.raw_table: table.name for table in reversed(old_plan.tables)}
     states = StateSet(Routing(old_plan)), StateSet(Routing(new_plan))
     document = Holder("", *states, is_written=writer)
-    roots = roots_of(old_plan, old.roots.values()), roots_of(new_plan, new.roots.values())
+    roots = roots_of(old_plan, old.roots.values()), roots_of(
+        new_plan, new.roots.values()
+    )
     waiting = [(document, *pair) for pair in paired(*roots)[0]]
     reached = set()
     for outer, old_part, new_part in waiting:  # grows as it goes
@@ -160,7 +162,9 @@ def removed(holder: Holder, part: SchemaPart) -> Difference:
     return holder.difference(part, None, "is gone", more=not part.optional, less=True)
 
 
-def occurrences(holder: Holder, old: SchemaPart, new: SchemaPart) -> Iterator[Difference]:
+def occurrences(
+    holder: Holder, old: SchemaPart, new: SchemaPart
+) -> Iterator[Difference]:
     if old.repeats != new.repeats:
         what = "may now repeat" if new.repeats else "no longer repeats"
         yield holder.difference(old, new, what, more=new.repeats, less=old.repeats)
@@ -195,7 +199,10 @@ def altered(holder: Holder, old: SchemaPart, new: SchemaPart) -> Iterator[Differ
         kind: Kind = "other"
         is_free = after.kind == "string" and not after.facets.enumeration
         was_bound = before.facets.enumeration or before.facets.patterns
-        if before.kind == after.kind == "string" and before.whitespace != after.whitespace:
+        if (
+            before.kind == after.kind == "string"
+            and before.whitespace != after.whitespace
+        ):
             what, kind = f"{what}, so its whitespace changes", "values"
         elif more and is_free and (was_bound or before.kind != "string"):
             kind = "unchecked"

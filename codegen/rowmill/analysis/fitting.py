@@ -51,6 +51,9 @@ class Fitter:
         """If the descriptor `has_versions`, an alternative may be for another version."""
         descriptor, misfits = self.written, list[Finding]()
         if has_versions:
+            # Names come from the first alternative, so they are given before any goes.
+            named, _ = with_all_names(descriptor, Report())
+            descriptor = replace(descriptor, tables=named)
             descriptor = for_first_version(descriptor, self.schema, keeps_others=False)
         while descriptor.tables:
             self.compiler.format = self.format.with_descriptor(descriptor)
@@ -62,7 +65,9 @@ class Fitter:
                 # A REF to a table that was set aside is no fault of its own.
                 own = [d for d in errors if not (misfits and d.code == "unknown-table")]
                 misfits += map(subjects.finding, own)
-                tables = tuple(without(descriptor.tables, {id(d.place) for d in errors}))
+                tables = tuple(
+                    without(descriptor.tables, {id(d.place) for d in errors})
+                )
                 if tables == descriptor.tables:
                     break
                 descriptor = replace(descriptor, tables=tables)
@@ -108,8 +113,12 @@ def without(tables: Sequence[TableSpec], places: set[int]) -> Iterator[TableSpec
         row = table.row
         if places.isdisjoint([id(table.place), id(row.place)]):
             columns = tuple(c for c in row.columns if id(c.place) not in places)
-            kept = replace(row, columns=columns, tables=tuple(without(row.tables, places)))
-            if len(columns) < len(row.columns) and not has_key(replace(table, row=kept)):
+            kept = replace(
+                row, columns=columns, tables=tuple(without(row.tables, places))
+            )
+            if len(columns) < len(row.columns) and not has_key(
+                replace(table, row=kept)
+            ):
                 kept = replace(kept, key=None)
             yield replace(table, row=kept)
 

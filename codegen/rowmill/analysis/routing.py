@@ -31,6 +31,7 @@ class SchemaPart:
     optional: bool = True
     repeats: bool = False
     default: str | None = None
+    is_fixed: bool = False
 
     def path_from(self, path: str) -> str:
         steps = {"elements": "/", "attributes": "/@", "text": ""}
@@ -50,14 +51,14 @@ def parts_as(type_: Type, element: Element) -> Iterator[SchemaPart]:
     place = type_.place or element.place
     for name, attribute in type_.attributes.items():
         part = SchemaPart("attributes", name, place, simple=attribute.type)
-        yield replace(part, optional=not attribute.required, default=attribute.default)
+        part = replace(part, default=attribute.default, is_fixed=attribute.is_fixed)
+        yield replace(part, optional=not attribute.required)
     if type_.any_attribute:
         yield SchemaPart("attributes", "*", place)
     if type_.may_hold_text:
         simple = type_.text or SimpleType("xs:anyType" if type_.untyped else "mixed")
-        yield SchemaPart(
-            "text", "", element.place, simple=simple, default=element.default
-        )
+        part = SchemaPart("text", "", element.place, simple=simple)
+        yield replace(part, default=element.default, is_fixed=element.is_fixed)
     for name, child in type_.children.items():
         part = SchemaPart("elements", name, child.element.place, child.element)
         yield replace(part, optional=child.optional, repeats=child.repeats)

@@ -30,7 +30,9 @@ class Setting:
     # From its text and the prefixes in scope to its value. Raises BadSetting.
     read: Callable[[str, Mapping[str, str]], Any]
     write: Callable[[PathWriter, Any], str] = lambda _, value: str(value)
-    choices: tuple[str, ...] = ()  # all that it may say, if that is a list of words
+    # For the descriptors' XSD: the words that it may say, and a pattern for any others.
+    choices: tuple[str, ...] = ()
+    pattern: str = ""
     fields: tuple[str, ...] = ()  # with more than one, its value is a tuple
 
     def into(self, *fields: str) -> "Setting":
@@ -72,7 +74,7 @@ def whole_number(least: int, most: int | None = None) -> Setting:
             raise BadSetting(f"not a whole number from {least} {end}")
         return int(text)
 
-    return plain(read)
+    return replace(plain(read), pattern="[0-9]{1,9}")
 
 
 def node_setting(reader: type[PathReader] = PathReader, **allowed: bool) -> Setting:
@@ -167,6 +169,11 @@ def _separator(text: str) -> str:
 
 FLAG = one_of(true=True, false=False)
 NAME = plain(_name)
+TYPE = replace(
+    plain(_type, _type_text),
+    choices=TYPES,
+    pattern=r"[Dd][Ee][Cc][Ii][Mm][Aa][Ll] *\( *[0-9]+ *, *[0-9]+ *\)",
+)
 REGEX = plain(_pattern)
 NAMES = one_of("snake")
 UNMAPPED = one_of("skip", "warn", "error")
@@ -174,7 +181,7 @@ UNMAPPED = one_of("skip", "warn", "error")
 # The attributes of a COLUMN that every format has: how its text becomes its value.
 # In all of these tables, the order is that in which attributes are written.
 VALUE_SETTINGS = {
-    "TYPE": plain(_type, _type_text).into("type", "digits"),
+    "TYPE": TYPE.into("type", "digits"),
     "EXACT": FLAG,
     "PLACES": whole_number(1, MOST_PLACES),
     "LIST": FLAG.into("is_list"),

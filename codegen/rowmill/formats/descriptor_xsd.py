@@ -37,7 +37,9 @@ def type_name(tag: str, settings: DescriptorSettings) -> str:
 
 
 def element(tag: str, settings: DescriptorSettings, **bounds: str) -> etree._Element:
-    found: etree._Element = xs.element(name=tag, type=type_name(tag, settings), **bounds)
+    found: etree._Element = xs.element(
+        name=tag, type=type_name(tag, settings), **bounds
+    )
     return found
 
 
@@ -46,7 +48,10 @@ def complex_type(tag: str, settings: DescriptorSettings) -> etree._Element:
     if tag == "ROW":  # its one COLUMNLIST can stand anywhere among its TABLELISTs
         columns, tables = CHILDREN[tag]
         rest = element(columns, settings), element(tables, settings, **many)
-        children = [element(tables, settings, **many), xs.sequence(*rest, minOccurs="0")]
+        children = [
+            element(tables, settings, **many),
+            xs.sequence(*rest, minOccurs="0"),
+        ]
     else:
         bounds = {"minOccurs": "0"} if tag == "TABLE" else many
         children = [element(child, settings, **bounds) for child in CHILDREN[tag]]

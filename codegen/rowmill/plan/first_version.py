@@ -16,8 +16,13 @@ from ..schema.model import Schema
 from .paths import PathResolver, types_at
 
 
-def for_first_version(descriptor: Descriptor, schema: Schema) -> Descriptor:
-    """The descriptor, with the alternatives that the first version has put first."""
+def for_first_version(
+    descriptor: Descriptor, schema: Schema, keeps_others: bool = True
+) -> Descriptor:
+    """The descriptor, with the alternatives that the first version has put first.
+
+    Unless it `keeps_others`, the rest are left out wherever some alternative remains.
+    """
     resolver = PathResolver(schema.versions[0], Report())
 
     def exists(path: Path, column: ColumnSpec | None) -> bool:
@@ -33,7 +38,9 @@ def for_first_version(descriptor: Descriptor, schema: Schema) -> Descriptor:
             climbs = path.count(UP)
             return not exists(above[: len(above) - climbs] + path[climbs:], column)
 
-        return tuple(sorted(node, key=is_missing))
+        if keeps_others:
+            return tuple(sorted(node, key=is_missing))
+        return tuple(path for path in node if not is_missing(path)) or node
 
     def changed(table: TableSpec, path: Path) -> TableSpec:
         within = ordered(path, table.within)

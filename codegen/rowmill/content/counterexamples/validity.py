@@ -73,7 +73,9 @@ def is_listed(text: str, simple: SimpleType) -> bool:
     return not is_text and any(passes(text, base, "enumeration", e) for e in listed)
 
 
-def passes(text: str, base: str, facet: str, value: str, in_doubt: bool = False) -> bool:
+def passes(
+    text: str, base: str, facet: str, value: str, in_doubt: bool = False
+) -> bool:
     holder = etree.Element("value")
     holder.text = text
     schema = restriction(base, facet, value)

@@ -11,6 +11,7 @@ from ...descriptor.paths import BadSetting, PathReader, PathWriter, position
 from ...descriptor.settings import (
     NAME,
     NAMES,
+    TYPES,
     UNMAPPED,
     VALUE_SETTINGS,
     XML_SETTINGS,
@@ -143,6 +144,10 @@ JSON_SETTINGS: DescriptorSettings = {
             _XML_COLUMN["MAP"], read=lambda text, _: KeyReader(text, {}).map_key()
         ),
         **VALUE_SETTINGS,
-        "TYPE": replace(VALUE_SETTINGS["TYPE"], read=_json_type),
+        "TYPE": replace(
+            VALUE_SETTINGS["TYPE"],
+            read=_json_type,
+            choices=tuple(word for word in TYPES if word != "xml"),
+        ),
     },
 }
