@@ -172,6 +172,7 @@ def test_a_code_that_a_predicate_tests(node, codes, expected):
     )
     mapping = descriptor(table("t", 'NODE="r"', f'NODE="{node}" NAME="v"'))
     assert findings(old, new, mapping) == expected
+    assert (HARMLESS in diff(old, new, mapping, "--all").stdout) == (not expected)
 
 
 def of_rows(*columns):

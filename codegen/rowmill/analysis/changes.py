@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from ..compiler.options import CompileOptions
 from ..descriptor.model import all_tables
-from ..diagnostics import CompileError, Place
+from ..diagnostics import CompileError, Diagnostic, Place
 from ..formats.options import File
 from ..plan import Plan
 from ..plan.mapping import ColumnMapping
@@ -136,7 +136,17 @@ class SchemaComparison:
             is_about_xsd = found.code.startswith("schema-")
             is_advice = is_about_xsd and found.severity != "error"
             if is_new and not (is_advice or found.severity == "note"):
-                yield change_for(each)
+                yield replace(change_for(each), causes=self.tested_by(found))
+
+    def tested_by(self, found: Diagnostic) -> tuple[str, ...]:
+        """If a diagnostic is about a predicate, the changes of the value that it tests."""
+        return tuple(
+            each.text
+            for each in self.differences
+            if found.code in ("never-holds", "other-spelling")
+            and each.is_value
+            and each.holder_place is found.schema_place
+        )
 
     def in_tables(self) -> Iterator[Change]:
         """Yield the tables and columns that come or go, or get another type."""
@@ -216,7 +226,7 @@ class SchemaComparison:
     def in_writing(self, known: Sequence[Change]) -> list[Change]:
         """What a writer may write that is invalid now, unless it is reported already."""
         unfilled = {
-            each.diagnostic.schema_place
+            id(each.diagnostic.schema_place)
             for each in self.new.findings
             if each.diagnostic.code == "unfilled"
         }
@@ -227,7 +237,7 @@ class SchemaComparison:
                 continue
             if each.is_value and each.columns:
                 found += about_columns(each, Effect.WRITER, what)
-            elif each.holder_place not in unfilled:
+            elif id(each.holder_place) not in unfilled:
                 message = f"{each.table or 'the document'} {what}"
                 change = summary(message, "generate the writer again", [each])
                 found.append(replace(change, effect=Effect.WRITER, table=each.table))

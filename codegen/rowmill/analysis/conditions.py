@@ -128,7 +128,7 @@ class ConditionSolver:
         of_children = [each for each in conditions if isinstance(each, HasChild)]
         if filled and (children := self.children(tree, of_children)) is not None:
             return replace(filled, children=children)
-        of_content = [*of_children, *(v for v in values if not v.attribute)]
+        of_content: Conditions = (*of_children, *(v for v in values if not v.attribute))
         may_be_nil = element.nillable and not element.is_fixed
         if may_be_nil and all(each.is_negated for each in of_content):
             return replace(tree, is_nil=True)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from functools import partial
+from typing import Literal
 
 from ..content.inclusion import ContentModel, has_other_values, without_names
 from ..diagnostics import Place
@@ -49,6 +50,7 @@ class Holder:
     table: str = ""
     is_written: bool = False
     place: Place | None = None
+    namespaces: tuple[str, ...] = ()  # the old one and the new
 
     def difference(
         self,
@@ -121,6 +123,7 @@ def differences(
             next((tables[name] for name in opened if name in tables), outer.table),
             outer.writes(old_part),
             after.place,
+            (namespace_of(before.name), namespace_of(after.name)),
         )
         key = before, after, old_states, holder.new_states, holder.is_written
         if key in reached:
@@ -176,13 +179,10 @@ def occurrences(
 
 def altered(holder: Holder, old: SchemaPart, new: SchemaPart) -> Iterator[Difference]:
     """Yield the differences in one part, but not those in its own parts."""
-
-    def difference(what: str, *kind: Kind, **allowed: Any) -> Difference:
-        return holder.difference(old, new, what, *kind, **allowed)
-
-    if old.name != new.name:
-        spaces = (namespace_of(part.name) or "no namespace" for part in (old, new))
-        what = "moves from {} to {}".format(*spaces)
+    difference = partial(holder.difference, old, new)
+    spaces = namespace_of(old.name), namespace_of(new.name)
+    if old.name != new.name and spaces != holder.namespaces:
+        what = "moves from {} to {}".format(*(s or "no namespace" for s in spaces))
         is_read = holder.reads(old) or holder.old_states.refuses(new)
         yield difference(what, "moved" if is_read else "other", more=True, less=True)
     yield from occurrences(holder, old, new)

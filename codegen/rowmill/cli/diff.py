@@ -82,7 +82,8 @@ def diff(
         raise click.UsageError("with --project, the descriptor goes in that file")
     given = [ProjectParser(replace(options, descriptor=descriptor))]
     parsers = given if descriptor else parsers_for(old, new, pyproject)
-    objects, has_failed = [], False
+    objects: list[dict[str, object]] = []
+    has_failed = False
     for parser in parsers:
         own = replace(
             parser.options,

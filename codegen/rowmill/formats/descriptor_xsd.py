@@ -6,7 +6,7 @@
 import sys
 
 from lxml import etree
-from lxml.builder import ElementMaker
+from lxml.builder import ElementMaker  # type: ignore[import-not-found]
 
 from ..descriptor.reader import CHILDREN
 from ..descriptor.settings import XML_SETTINGS, DescriptorSettings, Setting
