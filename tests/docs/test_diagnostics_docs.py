@@ -87,8 +87,10 @@ def codes_in(path):
             r"(report\.(error|warn)|self\.warning|\.give_up|Diagnostic)$", called
         ):
             for code in node.args[called == "Diagnostic" :][:1]:
-                if re.fullmatch(r"'[a-z0-9-]+'", ast.unparse(code)):
-                    yield code.value
+                is_chosen = isinstance(code, ast.IfExp)
+                for each in (code.body, code.orelse) if is_chosen else [code]:
+                    if re.fullmatch(r"'[a-z0-9-]+'", ast.unparse(each)):
+                        yield each.value
 
 
 def test_the_page_lists_just_the_codes_that_the_compiler_has():

@@ -97,7 +97,7 @@ class PredicateCheck:
         others = [
             replace(test, value=text)
             for simple in value.types
-            for text in other_spellings(test.value, simple)
+            for text in other_spellings(test.value or "", simple)
             if is_valid(text, simple)
         ]
         *above, step = path
@@ -140,7 +140,7 @@ def valid_values(predicate: Predicate) -> str:
         for text in simple.facets.enumeration
     ]
     labels = " or ".join(dict.fromkeys(simple.label for simple in value.types))
-    return suggest(test.value, texts) or f"its type is {labels or 'empty'}"
+    return suggest(test.value or "", texts) or f"its type is {labels or 'empty'}"
 
 
 def other_spellings(text: str, simple: SimpleType) -> Sequence[str]:
