@@ -277,3 +277,9 @@ def test_a_project_gives_the_descriptor_and_the_options():
         done = run("diff", "old.xsd", "new.xsd")
         assert done.exit_code == bool(more) and word in done.stdout
     assert run("diff", "new.xsd", "new.xsd").exit_code == 2
+
+
+def test_a_key_of_several_columns():
+    mapping = descriptor(table("t", 'NODE="r" KEY="a b"', 'NODE="a"', 'NODE="b"'))
+    assert findings(log("a", "b"), log("a", "b?"), mapping) == {"t.b": BREAKS}
+    assert findings(log("a", "b"), log("a"), mapping) == {"t.b": BREAKS}

@@ -88,10 +88,10 @@ class ColumnCheck:
         if column.is_key:
             yield from islice(self.absent_key(), 1)
         is_borrowed = column.values[0].owner != table.row_set
-        if column.is_key and is_borrowed and len(column.values) == 1:
+        if column.is_whole_key and is_borrowed and len(column.values) == 1:
             yield from islice(self.shared_key(), 1)
         children = (each for each in self.resolved.tables if each.parent is table)
-        for rows in (table, *(children if column.is_key else ())):
+        for rows in (table, *(children if column.is_whole_key else ())):
             yield from islice(self.waits(rows), 1)
 
     def warning(

@@ -15,6 +15,7 @@ from ..drafting.expand import with_all_names
 from ..formats.options import File
 from ..plan import Plan
 from ..plan.first_version import for_first_version
+from ..plan.keys import key_parts
 from ..schema.model import Schema
 from .findings import findings
 from .resolved import Finding, ResolvedDescriptor
@@ -124,6 +125,7 @@ def without(tables: Sequence[TableSpec], places: set[int]) -> Iterator[TableSpec
 
 
 def has_key(table: TableSpec) -> bool:
-    """Whether one of its columns has the name that its KEY says."""
+    """Whether it has all the columns that its KEY names."""
     (named,), _ = with_all_names(Descriptor((table,)), Report())
-    return any(column.name == table.row.key for column in named.row.columns)
+    names = {column.name or "" for column in named.row.columns}
+    return names.issuperset(key_parts(names, table.row.key))

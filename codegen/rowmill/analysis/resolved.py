@@ -9,6 +9,7 @@ from ..descriptor.model import ANY_STEP, ColumnSpec, Descriptor, Name, Step
 from ..diagnostics import Diagnostic, Report
 from ..plan.columns import ColumnPlanner
 from ..plan.guarantees import always_leads_on
+from ..plan.keys import key_parts
 from ..plan.mapping import ColumnMapping
 from ..plan.paths import PathResolver, ResolvedPath
 from ..plan.sources import ResolvedValue, SourcePlanner
@@ -75,6 +76,14 @@ class ResolvedColumn:
 
     @property
     def is_key(self) -> bool:
+        """Whether it is the KEY, or one of its columns."""
+        key = self.table.source.row.key or ""
+        is_part = self.spec.name in key.split()
+        names = (column.name for column in self.table.columns)
+        return self.is_whole_key or (is_part and len(key_parts(list(names), key)) > 1)
+
+    @property
+    def is_whole_key(self) -> bool:
         return self.spec.name == self.table.source.row.key
 
     def finding(self, diagnostic: Diagnostic, *faults: str) -> Finding:

@@ -27,8 +27,8 @@ NO_DESCRIPTOR = (
 @click.argument("old", metavar="OLD.xsd")
 @click.argument("new", metavar="NEW.xsd")
 @with_compile_options(
-    without="schema descriptor samples root record_unit envelope strict table_prefix"
-    " dtd encoding predicates"
+    without="schema descriptor samples root record_unit envelope strict"
+    " encoding predicates"
 )
 @click.option(
     "-d",
