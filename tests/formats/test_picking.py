@@ -198,3 +198,13 @@ def test_a_descriptor_as_text():
     assert rowmill.load(data, "out.sqlite", descriptor=declared).rows == {"t": 1}
     with pytest.raises(rowmill.CompileError, match="<descriptor>:3: error"):
         rowmill.compile(descriptor=declared.replace("NAME", "NAM"))
+
+
+def test_namesakes_in_several_namespaces():
+    data = b"""<r xmlns:p="urn:p" xmlns:q="http://q.example/?v=1">
+      <p:a x="1"/><q:a x="2"/><a x="3"><p:b>4</p:b><q:b>5</q:b></a></r>"""
+    assert columns_of(data, "a", ["@x"]) == {"x": [1, 2, 3]}
+    assert columns_of(data, "{urn:p}a", ["@x"]) == {"x": [1]}
+    assert columns_of(data, "{}a", ["{http://q.example/?v=1}b"]) == {"b": [5]}
+    with pytest.raises(rowmill.CompileError, match="write {http://q.example/.v=1}b"):
+        rowmill.read_table(data, "a", ["b"])

@@ -21,7 +21,7 @@ def as_columns(columns: PickedColumns | None) -> tuple[PickedColumn, ...]:
     """From `{name: path}`, or from texts that are each `PATH` or `NAME=PATH`."""
 
     def split(text: str) -> PickedColumn:
-        named = re.fullmatch(r"""([^=\['"]+)=(.*)""", text, re.DOTALL)
+        named = re.fullmatch(r"""([^={\['"]+)=(.*)""", text, re.DOTALL)
         return (named[1].strip(), named[2]) if named else (None, text)
 
     if isinstance(columns, Mapping):

@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +13,6 @@ from dataclasses import dataclass, field, replace
 from typing import Generic, NoReturn, TypeVar
 
 from ..descriptor.model import (
-    ANY_STEP,
     ColumnSpec,
     Node,
     Path,
@@ -27,6 +27,13 @@ from ..diagnostics import Report, suggest
 from .options import FormatOptions
 
 MOST_ROW_PATHS = 200
+PATH_HINTS = {
+    'use ATTR="(.*)"': r"write @\1",
+    'use NODE="(.*)"': r"write \1, without @",
+    'add xmlns:p="(.*)" to the descriptor and write p:': r"write {\1}",
+    "write just (.*), or add xmlns.*": r"write just \1, or {its namespace}\1",
+    "an attribute is named without @.*": "an attribute can only end a column's path",
+}
 T = TypeVar("T")
 
 
@@ -46,16 +53,18 @@ class Pick:
         return next((name for name in names if name != "*"), "")
 
 
-def read_pick(options: FormatOptions, reader: type[PathReader], report: Report) -> Pick:
+def read_pick(
+    options: FormatOptions, reader: Callable[[str], PathReader], report: Report
+) -> Pick:
     text = (options.row or ".").strip()
     row, columns = Row().node, []
     with _reporting(f"--row {text}", report):
-        row = reader(text.removeprefix(".//").lstrip("/"), {}).node()
+        row = reader(text.removeprefix(".//").lstrip("/")).node()
         if row[1:]:
             raise BadSetting("it takes one path", "for several, write a descriptor")
     for name, path in options.columns:
         with _reporting(f"--column {path}", report):
-            node, attribute = reader(path, {}).column()
+            node, attribute = reader(path).column()
             checked = None if name is None else NAME.read(name, {})
             columns.append(ColumnSpec(node, attribute, checked))
     report.stop_on_errors()
@@ -68,7 +77,14 @@ def _reporting(option: str, report: Report) -> Iterator[None]:
     try:
         yield
     except BadSetting as error:
-        report.error("bad-value", f"{option}: {error}", hint=error.hint)
+        report.error("bad-value", f"{option}: {error}", hint=respelled(error.hint))
+
+
+def respelled(hint: str) -> str:
+    """A hint about a descriptor's attributes, as one about a picked path."""
+    for pattern, replacement in PATH_HINTS.items():
+        hint = re.sub(pattern, replacement, hint)
+    return hint
 
 
 @dataclass
@@ -92,7 +108,8 @@ class RowFinder(Generic[T]):
             self.names[path[-1].name.local] = None
             if self._ends_in(path, wanted) and (not around or self.is_record(node)):
                 found = self.inner if around else self.outer
-                found[(*path[around : -len(wanted)], *wanted)] = None
+                ending = map(_narrowed, wanted, path[-len(wanted) :])
+                found[(*path[around : -len(wanted)], *ending)] = None
                 around = len(path)
             if len(self.outer) + len(self.inner) > MOST_ROW_PATHS:
                 self.refuse(f"it is at more than {MOST_ROW_PATHS} paths")
@@ -113,9 +130,19 @@ class RowFinder(Generic[T]):
     @staticmethod
     def _ends_in(path: Path, end: Path) -> bool:
         return len(end) <= len(path) and all(
-            test.name.local in (ANY_STEP.name.local, step.name.local)
+            test.name.local in ("*", step.name.local)
+            and (
+                test.name.namespace == step.name.namespace
+                or None in (test.name.namespace, step.name.namespace)
+            )
             for test, step in zip(end, path[-len(end) :], strict=True)
         )
+
+
+def _narrowed(wanted: Step, found: Step) -> Step:
+    """The wanted step, with the namespace that tells the found one from its namesakes."""
+    is_open = wanted.name.namespace is None and wanted.name.local != "*"
+    return replace(wanted, name=found.name) if is_open else wanted
 
 
 def picked_table(
@@ -151,5 +178,7 @@ def with_picked_names(
 def add_as_errors(found: Report, report: Report) -> None:
     """A picked path that the samples lack is an error, where a descriptor's is a warning."""
     for diagnostic in found.diagnostics:
-        report.add(replace(diagnostic, severity="error"))
+        report.add(
+            replace(diagnostic, severity="error", hint=respelled(diagnostic.hint))
+        )
     report.stop_on_errors()

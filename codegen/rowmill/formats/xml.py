@@ -28,7 +28,7 @@ from .base import Format
 from .options import FormatOptions
 from .picking import read_pick
 from .widening import shares_root, widened
-from .xml_picking import picked_xml
+from .xml_picking import picked_xml, xml_path_reader
 
 
 class XmlFormat(Format[Descriptor, Sample]):
@@ -83,7 +83,7 @@ class XmlFormat(Format[Descriptor, Sample]):
             )
         root, style = options.root, self.style
         if options.picks:
-            pick = read_pick(options, PathReader, report)
+            pick = read_pick(options, xml_path_reader, report)
             drafted = picked_xml(pick, schema, seen, root, style, report)
             with_all_names(drafted, report)  # which reports a name that is given twice
         else:
@@ -95,7 +95,7 @@ class XmlFormat(Format[Descriptor, Sample]):
         """That of the picked rows, if more of them may be at paths beyond the sample."""
         if not self.options.picks or not seen or seen.complete:
             return ""
-        pick = read_pick(self.options, PathReader, Report())
+        pick = read_pick(self.options, xml_path_reader, Report())
         return "" if pick.is_whole_path else pick.word
 
     def text(self, descriptor: Descriptor) -> str:

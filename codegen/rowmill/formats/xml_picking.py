@@ -9,9 +9,10 @@ from dataclasses import replace
 
 from ..descriptor.model import ANY_STEP, ColumnSpec, Descriptor, Name, Path, Row, Step
 from ..descriptor.naming import DistinctNames, NameStyle, words_of
+from ..descriptor.paths import PathReader
 from ..diagnostics import Report
 from ..drafting.children import ChildIndex
-from ..drafting.columns import ColumnDrafter
+from ..drafting.columns import ColumnDrafter, name_among
 from ..drafting.graphs import postorder
 from ..drafting.roots import choose_roots
 from ..drafting.samples import Sample, SampledPath
@@ -22,9 +23,25 @@ from ..plan.paths import PathResolver, elements_at
 from ..plan.sources import RowSet, SourcePlanner
 from ..runtime.names import local_name
 from ..schema.model import Element, Schema, types_of
+from ..schema.names import by_local_name
 from .picking import Pick, RowFinder, add_as_errors, picked_table, with_picked_names
 
 Lineage = tuple[Element, ...]  # from a root to an element
+
+
+def xml_path_reader(text: str) -> PathReader:
+    """No prefixes are declared for a picked path, so a name may be `{namespace}local`."""
+    namespaces: dict[str, str] = {}
+
+    def prefixed(found: re.Match[str]) -> str:
+        if found[1] is None:  # a quoted value
+            return found[0]
+        prefix = f"ns{len(namespaces)}"
+        namespaces[prefix] = found[1]
+        return f"{prefix}:"
+
+    text = re.sub(r"""'[^']*'|"[^"]*"|\{([^{}]*)\}""", prefixed, text)
+    return PathReader(text, namespaces)
 
 
 def picked_xml(
@@ -44,12 +61,12 @@ def picked_xml(
     sources = SourcePlanner(PathResolver(schema, found))
     resolver = sources.resolver
     paths = resolver.follow([resolver.start], tuple(outer), None, False)
-    _refuse_faults(found, report)
+    add_as_errors(found, report)
     drafter = ColumnDrafter(report, False, schema.inferred, schema.inferred)
     if pick.columns:
         planner, rows = ColumnPlanner(sources, True), sources.row_set(paths)
         columns = [_typed(column, planner, rows, drafter) for column in pick.columns]
-        _refuse_faults(found, report)
+        add_as_errors(found, report)
         row = Row(columns=with_picked_names(columns, lineage, style))
     else:
         start = TreeStart(
@@ -92,7 +109,9 @@ def _row_paths(
 
 
 def _sampled_children(seen: SampledPath) -> Iterator[tuple[Step, SampledPath]]:
-    return ((_step(name), child) for name, child in seen.children.items())
+    namesakes = by_local_name(seen.children)
+    for name, child in seen.children.items():
+        yield Step(name_among(name, namesakes[local_name(name)])), child
 
 
 def _is_structure(seen: SampledPath) -> bool:
@@ -116,15 +135,19 @@ def _declared_row_paths(
     named = [e for e in elements if pick.word in ("", local_name(e.name))]
     on_the_way = set(postorder(named, parents.__getitem__)[0])
 
+    ends_in_any = pick.row[0][-1].name.local == "*"
+
     def children(lineage: Lineage) -> Iterator[tuple[Step, Lineage]]:
         last = lineage[-1]
         if has_no_rows and finder.outer:
             return
         if last in lineage[:-1] and last not in named and not has_no_rows:
             finder.refuse(f"{local_name(last.name)} can hold itself, on the way to it")
-        for child in () if last in lineage[:-1] else _declared_children(last):
-            if child in on_the_way or last in named:
-                yield _step(child.name), (*lineage, child)
+        below = [] if last in lineage[:-1] else _declared_children(last)
+        for child in below:
+            if child in on_the_way or (last in named and ends_in_any):
+                test = name_among(child.name, (each.name for each in below))
+                yield Step(test), (*lineage, child)
 
     def is_record(lineage: Lineage) -> bool:
         return not lineage[-1].type.text
@@ -145,19 +168,6 @@ def _sampled_at(paths: Sequence[Path], sample: Sample | None) -> list[SampledPat
             level = [child for child in children if step.name.matches(child.name)]
         found += level
     return found
-
-
-def _refuse_faults(found: Report, report: Report) -> None:
-    """The planner's hints speak of a COLUMN's attributes, which a path spells otherwise."""
-
-    def respelled(hint: str) -> str:
-        hint = re.sub('use ATTR="(.*)"', r"write @\1", hint)
-        return re.sub('use NODE="(.*)"', r"write \1, without @", hint)
-
-    add_as_errors(
-        Report(replace(each, hint=respelled(each.hint)) for each in found.diagnostics),
-        report,
-    )
 
 
 def _typed(

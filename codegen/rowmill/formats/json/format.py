@@ -41,6 +41,6 @@ class JsonFormat(Format[Descriptor, JsonSample]):
             return expand_json(self.written, seen, bool(self.options.samples), report)
         assert seen, "without a descriptor, the data chose this format"
         if self.options.picks:
-            pick = read_pick(self.options, KeyReader, report)
+            pick = read_pick(self.options, lambda text: KeyReader(text, {}), report)
             return picked_json(pick, seen, self.style, report)
         return draft_json(seen, self.style)
