@@ -139,6 +139,7 @@ def main(
     load       size * 10    whole processes to Parquet, against xml2arrow
     memory     size * 20    peak memory of load and of a generated module
     others     size / 10    pandas, xmltodict and xsdata; xml2db at size / 2
+    frames     size         read_table against pandas.read_xml, and its peak memory
     databases  size * 2     whole processes to DuckDB and PostgreSQL, against xml2db
     merging                 10,000 records into size * 50,000, and against dlt
     spark      size * 10    on a warm local Spark, against its own XML reader
