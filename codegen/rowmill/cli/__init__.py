@@ -4,6 +4,7 @@ Each command is in the file of its name. The
 other files serve them:
 
 - `options.py`, `project_option.py`: the options that commands share.
+- `help.py`: the groups in which `--help` lists them.
 - `output.py`: messages, and writing files.
 - `progress.py`: the progress bar and the summary of `load`.
 - `preview_rows.py`, `preview_text.py`: what `preview` draws.
@@ -87,7 +88,7 @@ class Commands(click.Group):
         diff,
         report,
     ],
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
 @click.version_option(package_name="rowmill")
 def main() -> None:

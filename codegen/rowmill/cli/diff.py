@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from ..compiler.options import CompileOptions
+from .help import GroupedCommand
 from .options import with_compile_options
 from .output import counted, printable, say
 
@@ -23,7 +24,7 @@ NO_DESCRIPTOR = (
 )
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @click.argument("old", metavar="OLD.xsd")
 @click.argument("new", metavar="NEW.xsd")
 @with_compile_options(

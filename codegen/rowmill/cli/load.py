@@ -15,6 +15,7 @@ from ..destinations import OUTPUT_FORMATS
 from ..destinations.urls import shown
 from ..loading.options import CHOICES, COMPRESSIONS, LoadOptions
 from .cell_options import with_cell_options
+from .help import GroupedCommand
 from .options import with_compile_options
 from .output import show_diagnostics
 
@@ -35,7 +36,7 @@ def settle_libraries() -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", pool)
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @inputs_argument
 @with_compile_options()
 @with_cell_options

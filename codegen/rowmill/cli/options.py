@@ -10,6 +10,7 @@ import click
 
 from ..compiler.options import CompileOptions
 from ..runtime.options import Limits
+from .help import GroupedCommand
 
 if TYPE_CHECKING:
     from ..compiler.compiler import Compiler
@@ -145,7 +146,7 @@ def with_compile_options(without: str = "") -> Callable[[Command], Command]:
     return decorate
 
 
-class SamplingCommand(click.Command):
+class SamplingCommand(GroupedCommand):
     """Reads `--sample a b c`, as a shell's glob writes it, as three samples."""
 
     allow_extra_args = True  # to be refused here, with advice

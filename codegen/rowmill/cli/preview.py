@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from .cell_options import documents_of, with_cell_options
+from .help import GroupedCommand
 from .load import inputs_argument
 from .options import with_compile_options
 from .output import show_diagnostics
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from ..compiler.options import CompileOptions
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @inputs_argument
 @with_compile_options()
 @with_cell_options

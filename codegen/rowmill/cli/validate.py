@@ -12,6 +12,7 @@ from ..compiler.options import CompileOptions
 from ..diagnostics import Report
 from ..runtime.errors import ParseError
 from .check import annotation
+from .help import GroupedCommand
 from .options import with_compile_options
 from .output import StandardOutput, counted, printable, say, show_diagnostics
 
@@ -20,7 +21,7 @@ NOT_FOR_VALIDATE = (
 )
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
 @with_compile_options(without=NOT_FOR_VALIDATE)
 @click.option(

@@ -13,6 +13,7 @@ from ..compiler.options import CompileOptions
 from ..runtime.errors import WriteError
 from ..runtime.outputs.folders import IfExists, writing_to
 from ..runtime.outputs.formulas import Formulas
+from .help import GroupedCommand
 from .options import compiler_for, if_exists_option, output_option, with_compile_options
 from .output import StandardOutput, counted, say, show_diagnostics
 
@@ -32,7 +33,7 @@ def settings_in(_: object, __: object, pairs: tuple[str, ...]) -> dict[str, str]
     return settings
 
 
-@click.command()
+@click.command(cls=GroupedCommand)
 @click.argument("source", metavar="INPUT")
 @with_compile_options(without="strict encoding repair predicates")
 @output_option
