@@ -47,6 +47,7 @@ class ScannerChoice:
         self.choose_other, driver.choose_lane = driver.choose_lane, self.choose
         self.scanner: Scanner | None = None
         self.least = WORTH_COMPILING  # bytes of input
+        self.mender = driver.reader.mender
         self.has_tried = False
 
     def choose(self, consumed: int, input_size: int) -> Lane | None:
@@ -68,6 +69,9 @@ class ScannerChoice:
             else:
                 warnings.warn(notice, RuntimeWarning, stacklevel=1)
             return None
+        from .mending import quickly_past_sound_xml
+
+        self.mender.shortcut = quickly_past_sound_xml
         return self.new()
 
     def close(self) -> None:

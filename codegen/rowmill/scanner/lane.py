@@ -14,6 +14,7 @@ from ..runtime.inputs.window import Window
 from ..runtime.rows.chunks import ChunkedRows
 from ..runtime.xml.driver import WORTH_A_CALL
 from ..runtime.xml.lanes import Lane, ScanRequest, ScanResult
+from ..runtime.xml.mending import MendedStream
 from .arena import TextColumns
 from .layout import MOST_DEPTH
 from .native import Kernel, PackedArguments
@@ -74,7 +75,9 @@ class Scanner(Lane):
     def equipped(self, window: Window) -> Window:
         """The same window, set up to read ahead and to transcode by the kernel."""
         window.allocate = unfilled_bytearray
-        if isinstance(stream := window.input.stream, TranscodedStream):
+        if isinstance(stream := window.input.stream, MendedStream):
+            stream.chunk_size, stream = self.largest, stream.file.stream
+        if isinstance(stream, TranscodedStream):
             stream.chunk_size, stream.shortcut = self.largest, quickly_as_utf8
         if not self.read_ahead or window.is_last or isinstance(window, ReadAheadWindow):
             return window

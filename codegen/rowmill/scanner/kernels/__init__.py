@@ -8,6 +8,7 @@
     gathering.py    from rows to columns
     decimals.py     from texts to decimals
     transcoding.py  from one-byte encodings to UTF-8
+    mending.py      how far XML needs no repair
     simd.py         vector instructions
     building.py     from a kernel to LLVM's code
 
