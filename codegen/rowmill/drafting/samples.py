@@ -10,7 +10,6 @@ from ..runtime.errors import ParseError
 from ..runtime.inputs.streams import Input
 from ..runtime.names import XSI_ATTRIBUTES, XSI_NIL, XSI_TYPE
 from ..runtime.options import Options
-from ..runtime.xml.full_reader import InnermostElement
 from ..runtime.xml.scopes import NamespaceError, Scope, declares_namespace
 from ..runtime.xml_program import xml_reader
 from .spellings import Spellings
@@ -151,9 +150,8 @@ class _Sampler:
     def __init__(self, options: Options, tree: SampledTree) -> None:
         self.tree = tree
         self.reader = xml_reader(options, has_records=False)
-        self.reader.innermost = lambda: InnermostElement(
-            self.open.scope, self.open.line
-        )
+        self.reader.open_scope = lambda: self.open.scope
+        self.reader.open_line = lambda: self.open.line
         self.reader.handler, self.limits = self, options.limits
         self.has_ended = False
         self.doctype: object = None  # the last one whose defaults were noted

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 from xml.parsers import expat
 
 from ..errors import ParseError, reworded
@@ -17,7 +17,7 @@ from ..rows.vectors import Values, Vectors
 from .bundles import Bundle
 from .doctype import Doctype
 from .fault_causes import is_mendable, newer_name
-from .machine import ELEMENT, LINE, Machine
+from .machine import ELEMENT, Machine
 from .mending import ENTITY_NAMES, MendedStream, Mender, is_xml_1_1
 from .reader import FEED_SIZE, XmlReader
 from .scopes import Scope
@@ -26,20 +26,13 @@ from .stand_ins import STAND_IN_MARKER, readable_reason, without_stand_ins
 ENCODING_HINT = "or name the real one with --encoding (encoding=)"
 
 
-class InnermostElement(NamedTuple):
-    """What a reader's handler knows of the element that is open."""
-
-    scope: Scope
-    line: int  # or 0, if it is not known
-
-
 class FullReader(XmlReader):
     """It reads XML 1.1 through a `Mender`, so a handler may be given stand-ins.
 
     A handler that judges values sets `restores_text`, and gets the characters themselves.
     """
 
-    innermost: Callable[[], InnermostElement]  # set along with the handler
+    open_scope: Callable[[], Scope]  # of the handler's innermost open element
     restores_text = False
 
     def __init__(self, options: Options, dtd: bytes = b"") -> None:
@@ -51,9 +44,7 @@ class FullReader(XmlReader):
 
     def serve(self, machine: Machine, raw: ChunkedRows) -> None:
         """Read for a machine that fills these rows."""
-        self.innermost = lambda: InnermostElement(
-            raw.place[ELEMENT].scope, raw.place[LINE]
-        )
+        self.open_scope = lambda: raw.place[ELEMENT].scope
         raw.restored = lambda texts: self.restored(texts, raw.vectors)
 
     def mends(self) -> Counter[Mend]:
@@ -133,17 +124,15 @@ class FullReader(XmlReader):
 
     def explain(self, error: expat.ExpatError, before: bytes, after: bytes) -> str:
         before, after = map(with_own_characters, (before, after))
-        problem, names = expat.ErrorString(error.code), self.handler.open_names()
+        problem = expat.ErrorString(error.code)
         is_invalid = problem == expat.errors.XML_ERROR_INVALID_TOKEN
         if is_invalid and (reason := newer_name(before, after)):
             return reason
         if b"<" not in before + after[:1] and b"\0" in after and not self.window.offset:
             return LOOKS_BINARY
         reason = super().explain(error, before, after)
-        is_cut_short = problem.startswith(("no element found", "unclosed", "partial"))
-        if names and (is_cut_short or problem == expat.errors.XML_ERROR_TAG_MISMATCH):
-            where = f", of line {line}," if (line := self.innermost().line) else ""
-            return f"<{names[-1]}>{where} is never closed: {reason}"
+        if reason.startswith("<"):  # it names an element that is never closed
+            return reason
         if "is not UTF-8" in reason:
             return f"{reason}, {ENCODING_HINT}"
         if self.options.repair or not self.would_repair(problem, before, after):

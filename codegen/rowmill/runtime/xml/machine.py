@@ -48,7 +48,7 @@ class Machine:
         self, document: ResolvedElement, reader: XmlReader, raw: RawRows
     ) -> None:
         self.document, self.reader, self.raw = document, reader, raw
-        reader.handler = self
+        reader.handler, reader.open_line = self, lambda: raw.place[LINE]
         self.max_depth, self.max_value = reader.limits.depth, reader.limits.value
         self.parts: list[str] = []
         self.add_text = self.parts.append

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Protocol
 from xml.parsers import expat
@@ -55,6 +55,7 @@ class XmlReader:
     """
 
     handler: XmlHandler
+    open_line: Callable[[], int]  # of the handler's innermost open element
     window: Window
 
     def __init__(
@@ -312,7 +313,12 @@ class XmlReader:
         return self.error(reason, error.lineno + self.line_shift)
 
     def explain(self, error: expat.ExpatError, before: bytes, after: bytes) -> str:
-        return explain(error, before[-30:], after)
+        reason, names = explain(error, before[-30:], after), self.handler.open_names()
+        if names and reason.startswith(("the input ends", "malformed XML: mismatched")):
+            return (
+                f"<{names[-1]}>, of line {self.open_line()}, is never closed: {reason}"
+            )
+        return reason
 
 
 def path_of(written_names: list[str]) -> str:

@@ -90,7 +90,7 @@ class RepairingReader(FullReader):
             if not (prefix and colon) or prefix in ("xml", "xmlns"):
                 continue
             declaration = f"xmlns:{prefix}"
-            if declaration in attributes or self.innermost().scope.namespace(prefix):
+            if declaration in attributes or self.open_scope().namespace(prefix):
                 continue
             self.own_mends[Mend.PREFIX] += prefix not in self.prefixes
             self.prefixes.add(prefix)
