@@ -283,3 +283,10 @@ def test_a_key_of_several_columns():
     mapping = descriptor(table("t", 'NODE="r" KEY="a b"', 'NODE="a"', 'NODE="b"'))
     assert findings(log("a", "b"), log("a", "b?"), mapping) == {"t.b": BREAKS}
     assert findings(log("a", "b"), log("a"), mapping) == {"t.b": BREAKS}
+
+
+def test_tables_go_by_their_prefixed_names():
+    found = findings(
+        log("a", "b"), log("a:int?"), of_rows("a", "b"), "--table-prefix=x_"
+    )
+    assert found == {"x_t.a": TABLES, "x_t.b": BREAKS}

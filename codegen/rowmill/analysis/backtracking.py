@@ -31,7 +31,7 @@ class TooComplex(Exception):
 
 
 @dataclass(frozen=True)
-class Fragment:
+class RegexPart:
     """A part of the expression. Its counters say in how many ways, up to two."""
 
     first: Counter[int] = field(default_factory=Counter)
@@ -42,8 +42,8 @@ class Fragment:
     is_surely_empty: bool = True
 
 
-TEST = Fragment(is_surely_empty=False)
-NO_MATCH = Fragment(empty=0, is_surely_empty=False)
+TEST = RegexPart(is_surely_empty=False)
+NO_MATCH = RegexPart(empty=0, is_surely_empty=False)
 
 
 def explosive_text(pattern: str) -> str | None:
@@ -58,8 +58,8 @@ def scaled(ways: Counter[int], factor: int) -> Counter[int]:
     return Counter({place: min(2, n * factor) for place, n in ways.items() if factor})
 
 
-def either(one: Fragment, other: Fragment) -> Fragment:
-    return Fragment(
+def either(one: RegexPart, other: RegexPart) -> RegexPart:
+    return RegexPart(
         one.first + other.first,
         one.last + other.last,
         min(2, one.empty + other.empty),
@@ -82,11 +82,11 @@ class RegexAutomaton:
         # From one of these the match succeeds, so that `re` never backtracks past it.
         self.safe = self.sequence(tree, self.state.flags).surely_last
 
-    def sequence(self, items: Any, flags: int) -> Fragment:
+    def sequence(self, items: Any, flags: int) -> RegexPart:
         parts = (self.item(kind, value, flags) for kind, value in items)
-        return reduce(self.joined, parts, Fragment())
+        return reduce(self.joined, parts, RegexPart())
 
-    def item(self, kind: Any, value: Any, flags: int) -> Fragment:
+    def item(self, kind: Any, value: Any, flags: int) -> RegexPart:
         if kind.name in CHARACTERS:
             alone = PARSER.SubPattern(PARSER.State(), [(kind, value)])
             matching = COMPILER.compile(alone, flags).findall(self.alphabet)
@@ -106,23 +106,23 @@ class RegexAutomaton:
         # a character of its own, from Unicode's private use area.
         return self.place(chr(0xF0000 + len(self.follow)))
 
-    def place(self, characters: str) -> Fragment:
+    def place(self, characters: str) -> RegexPart:
         if (number := len(self.follow)) == MOST_PLACES:
             raise TooComplex
         self.characters.append(characters)
         self.follow.append(Counter())
-        return Fragment(
+        return RegexPart(
             Counter([number]), Counter([number]), 0, frozenset([number]), False
         )
 
-    def connect(self, one: Fragment, other: Fragment) -> None:
+    def connect(self, one: RegexPart, other: RegexPart) -> None:
         for place, ways in one.last.items():
             self.follow[place] += scaled(other.first, ways)
 
-    def joined(self, one: Fragment, other: Fragment) -> Fragment:
+    def joined(self, one: RegexPart, other: RegexPart) -> RegexPart:
         self.connect(one, other)
         earlier = one.surely_last if other.is_surely_empty else frozenset()
-        return Fragment(
+        return RegexPart(
             one.first + scaled(other.first, one.empty),
             other.last + scaled(one.last, other.empty),
             min(2, one.empty * other.empty),
@@ -130,7 +130,7 @@ class RegexAutomaton:
             one.is_surely_empty and other.is_surely_empty,
         )
 
-    def repeat(self, least: int, most: int, items: Any, flags: int) -> Fragment:
+    def repeat(self, least: int, most: int, items: Any, flags: int) -> RegexPart:
         shortest, longest = items.getwidth()
         if not longest:
             return TEST
@@ -141,10 +141,10 @@ class RegexAutomaton:
             if least > 1:
                 return replace(body, surely_last=frozenset())
             return body if least else replace(body, empty=1, is_surely_empty=True)
-        rest = Fragment()
+        rest = RegexPart()
         for rounds in range(most, 0, -1):
             rest = self.joined(self.sequence(items, flags), rest)
-            rest = either(rest, Fragment()) if rounds > least else rest
+            rest = either(rest, RegexPart()) if rounds > least else rest
         return rest
 
     def ambiguous_loop(self) -> str | None:

@@ -40,8 +40,8 @@ class Fitter:
     """
 
     def __init__(self, options: CompileOptions, schema: File, writer: bool) -> None:
-        self.compiler = Compiler(replace(options, schema=(schema,), table_prefix=""))
-        self.writer = writer
+        self.compiler = Compiler(replace(options, schema=(schema,)))
+        self.writer, self.prefix = writer, options.table_prefix
         self.format = self.compiler.format
         found = self.format.schema_for(None)
         assert found and isinstance(self.format.written, Descriptor)
@@ -58,7 +58,7 @@ class Fitter:
             descriptor = for_first_version(descriptor, self.schema, keeps_others=False)
         while descriptor.tables:
             self.compiler.format = self.format.with_descriptor(descriptor)
-            subjects = Subjects(descriptor)
+            subjects = Subjects(descriptor, self.prefix)
             try:
                 expanded, plan = self.compiler.compile()
             except CompileError as error:
@@ -66,14 +66,13 @@ class Fitter:
                 # A REF to a table that was set aside is no fault of its own.
                 own = [d for d in errors if not (misfits and d.code == "unknown-table")]
                 misfits += map(subjects.finding, own)
-                tables = tuple(
-                    without(descriptor.tables, {id(d.place) for d in errors})
-                )
+                places = {id(each.place) for each in errors}
+                tables = tuple(subjects.without(descriptor.tables, places))
                 if tables == descriptor.tables:
                     break
                 descriptor = replace(descriptor, tables=tables)
             else:
-                resolved = ResolvedDescriptor(expanded, self.schema)
+                resolved = ResolvedDescriptor(expanded, self.schema, self.prefix)
                 others = map(subjects.finding, self.diagnostics(plan))
                 found = [*others, *findings(resolved)]
                 return Fit(self.schema, misfits, plan, resolved, found)
@@ -92,10 +91,10 @@ class Subjects:
     Places are told apart by identity, since two on one line can be equal.
     """
 
-    def __init__(self, descriptor: Descriptor) -> None:
+    def __init__(self, descriptor: Descriptor, prefix: str) -> None:
         self.by_place: dict[int, tuple[str, str]] = {}
         for table in all_tables(with_all_names(descriptor, Report())[0]):
-            name = table.name or table.ref or ""
+            name = prefix + (table.name or table.ref or "")
             for place in (table.place, table.row.place):
                 self.by_place[id(place)] = name, ""
             for column in table.row.columns:
@@ -107,25 +106,22 @@ class Subjects:
         faults = frozenset([diagnostic.message] if is_one_of_many else [])
         return Finding(table, column, diagnostic, faults)
 
-
-def without(tables: Sequence[TableSpec], places: set[int]) -> Iterator[TableSpec]:
-    """Yield the tables, less those and the columns that stand at places with these ids."""
-    for table in tables:
-        row = table.row
-        if places.isdisjoint([id(table.place), id(row.place)]):
-            columns = tuple(c for c in row.columns if id(c.place) not in places)
-            kept = replace(
-                row, columns=columns, tables=tuple(without(row.tables, places))
+    def without(
+        self, tables: Sequence[TableSpec], places: set[int]
+    ) -> Iterator[TableSpec]:
+        """Yield the tables, less what stands at the places with these ids."""
+        for table in tables:
+            row = table.row
+            if id(table.place) in places or id(row.place) in places:
+                continue
+            names = {self.by_place[id(c.place)][1]: c for c in row.columns}
+            gone = {
+                name for name, column in names.items() if id(column.place) in places
+            }
+            row = replace(
+                row,
+                key=row.key if gone.isdisjoint(key_parts(names, row.key)) else None,
+                columns=tuple(c for c in row.columns if id(c.place) not in places),
+                tables=tuple(self.without(row.tables, places)),
             )
-            if len(columns) < len(row.columns) and not has_key(
-                replace(table, row=kept)
-            ):
-                kept = replace(kept, key=None)
-            yield replace(table, row=kept)
-
-
-def has_key(table: TableSpec) -> bool:
-    """Whether it has all the columns that its KEY names."""
-    (named,), _ = with_all_names(Descriptor((table,)), Report())
-    names = {column.name or "" for column in named.row.columns}
-    return names.issuperset(key_parts(names, table.row.key))
+            yield replace(table, row=row)

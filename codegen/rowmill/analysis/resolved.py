@@ -130,10 +130,14 @@ class ResolvedDescriptor:
     The methods that search for documents may raise `TooLarge`.
     """
 
-    def __init__(self, descriptor: Descriptor, schema: Schema) -> None:
+    def __init__(
+        self, descriptor: Descriptor, schema: Schema, prefix: str = ""
+    ) -> None:
         self.descriptor = descriptor
         self.sources = sources = SourcePlanner(PathResolver(schema, Report()))
-        planner = TablePlanner(sources, ColumnPlanner(sources, is_drafted=False), "")
+        planner = TablePlanner(
+            sources, ColumnPlanner(sources, is_drafted=False), prefix
+        )
         planner.plan(descriptor)
         self.witness = Witness(sources)
         self.solver = ConditionSolver(sources.resolver.finder)

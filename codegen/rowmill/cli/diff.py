@@ -12,7 +12,7 @@ import click
 
 from ..compiler.options import CompileOptions
 from .help import GroupedCommand
-from .options import with_compile_options
+from .options import COMPILE_OPTIONS
 from .output import counted, printable, say
 
 if TYPE_CHECKING:
@@ -22,15 +22,13 @@ NO_DESCRIPTOR = (
     "give a descriptor (-d), or list it with its schema under [tool.rowmill] in"
     " pyproject.toml; `rowmill init` drafts one"
 )
+schema_dirs_option = COMPILE_OPTIONS["schema_dirs"]
+table_prefix_option = COMPILE_OPTIONS["table_prefix"]
 
 
 @click.command(cls=GroupedCommand)
 @click.argument("old", metavar="OLD.xsd")
 @click.argument("new", metavar="NEW.xsd")
-@with_compile_options(
-    without="schema descriptor samples root record_unit envelope strict"
-    " encoding predicates"
-)
 @click.option(
     "-d",
     "--descriptor",
@@ -47,6 +45,8 @@ NO_DESCRIPTOR = (
     is_flag=True,
     help="XML is written too, so it must not be what only OLD.xsd allows.",
 )
+@schema_dirs_option
+@table_prefix_option
 @click.option("--all", "shows_all", is_flag=True, help="List harmless changes too.")
 @click.option(
     "--format",
@@ -62,12 +62,13 @@ NO_DESCRIPTOR = (
     help="A pyproject.toml that lists parsers. With no -d: the nearest.",
 )
 def diff(
-    options: CompileOptions,
     old: str,
     new: str,
     descriptor: str | None,
     strict: bool,
     writer: bool,
+    schema_dirs: tuple[str, ...],
+    table_prefix: str,
     shows_all: bool,
     format: str,
     pyproject: Path | None,
@@ -81,7 +82,7 @@ def diff(
 
     if descriptor and pyproject:
         raise click.UsageError("with --project, the descriptor goes in that file")
-    given = [ProjectParser(replace(options, descriptor=descriptor))]
+    given = [ProjectParser(CompileOptions(descriptor=descriptor))]
     parsers = given if descriptor else parsers_for(old, new, pyproject)
     objects: list[dict[str, object]] = []
     has_failed = False
@@ -90,7 +91,8 @@ def diff(
             parser.options,
             samples=None,
             strict=strict or parser.options.strict,
-            schema_dirs=(*options.schema_dirs, *parser.options.schema_dirs),
+            schema_dirs=(*schema_dirs, *parser.options.schema_dirs),
+            table_prefix=table_prefix or parser.options.table_prefix,
         )
         changes = schema_changes(own, old, new, writer or parser.writer)
         serious = [change for change in changes if change.effect.is_serious]
