@@ -21,7 +21,8 @@ class GroupedCommand(click.Command):
     ) -> None:
         groups: dict[str, list[tuple[str, str]]] = {t: [] for t in ("Options", *GROUPS)}
         for option in self.get_params(context):
-            if line := option.get_help_record(context):
+            line = option.get_help_record(context)
+            if line and isinstance(option, click.Option):
                 groups[GROUP_OF.get(option.opts[-1], "Options")].append(line)
         for title, lines in groups.items():
             if lines:
