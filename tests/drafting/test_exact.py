@@ -39,9 +39,9 @@ def count(tables):
 
 CASES = [
     (["1234", "2345"], ["0", "-7"], ["01067", "+3212", "-0", "1" * 20]),
-    (["1.25", "2.75"], ["10.50", "3", "10.5", "10.125"], ["01.50", "1E5", "-0"]),
+    (["1.25", "2.75"], ["10.50", "3", "10.125"], ["10.5", "01.50", "1E5", "-0"]),
     (["1.5", "2.75"], ["10.125", "3", "-0.1"], ["01.5", ".5", "9.10"]),
-    (["1.10", "2.75"], ["10.50", "3", "9.1", "-0.00"], ["9.100"]),
+    (["1.10", "2.75"], ["10.50", "3", "-0.00"], ["9.1", "9.100"]),
     (["true", "false"], ["false", "TRUE"], ["1", "0"]),
     (["2031-01-02", "2031-01-03"], ["1999-12-31"], ["2031-01-02+01:00"]),
     (["2031-01-02T09:30:00"] * 2, ["2031-01-02T09:30:00.50"], ["2031-01-02T24:00:00"]),
@@ -127,13 +127,13 @@ def test_a_stored_draft_keeps_each_decimal_as_it_was_written(tmp_path, name, spe
 @pytest.mark.parametrize(("name", "spell"), [("a.xml", as_xml), ("a.csv", as_csv)])
 def test_an_append_takes_whole_amounts_among_money(tmp_path, name, spell):
     database = tmp_path / "out.sqlite"
-    for day in (["1.25", "2.75"], ["7", "8.5"], ["10.50", "3", "10.5"]):
+    for day in (["1.25", "2.75"], ["7", "8"], ["10.50", "3"], ["8.5", "1.75"]):
         data = saved(tmp_path, name, spell(*day))
         run("load", data, "-o", database, "--if-exists", "append")
     with closing(sqlite3.connect(database)) as connection:
         table = "r" if spell is as_xml else "records"
         stored = [value for (value,) in connection.execute(f"SELECT v FROM {table}")]
-    assert stored == ["1.25", "2.75", "7.00", "8.50", "10.50", "3.00", "10.50"]
+    assert stored == ["1.25", "2.75", "7.00", "8.00", "10.50", "3.00", "8.5", "1.75"]
 
 
 def edited(folder, settings):

@@ -510,8 +510,8 @@ def test_small_files_get_no_rows_of_a_larger_one_that_was_scanned_ahead():
 
 def test_replace_removes_an_old_parent_that_new_rows_would_join_to():
     load("out", save("1.jsonl", '{"no":1,"l":[{"s":"a"},{"s":"b"}]}\n{"no":2}\n'))
-    save("2.jsonl", '{"no":7,"l":[{"s":"x"},{"s":"y"}]}\n')
-    assert "records.parquet is removed" in load("out", "2.jsonl --if-exists replace")
+    save("2.json", '{"no":7,"l":[{"s":"x"},{"s":"y"}]}')
+    assert "records.parquet is removed" in load("out", "2.json --if-exists replace")
     assert not os.path.exists("out/records.parquet")
 
 

@@ -69,17 +69,23 @@ def exponent_spelling(point: str = ".") -> str:
     return f"-?[0-9](?:{re.escape(point)}{ANY_FRACTION}[eE][+-]?|[eE][+-])[0-9]{{1,2}}"
 
 
-def exact_spelling(
-    kind: str, places: int | None = None, point: str = ".", is_grouped: bool = False
-) -> str:
-    """What EXACT accepts, or an empty text for a type that inference never gives.
+def exact_fraction(places: int | None) -> str:
+    """The digits after the point, such that no value has two spellings.
 
-    A fraction may end in zero only within its `places`, or as `.0`. So where the samples
-    had 9.1 and 9.25, a later 9.10 is refused: it may be another version than 9.1.
+    9.1 and 9.10 may be two versions. So with two `places` the first is refused, and with
+    none the second.
     """
+    if places:
+        return f"[0-9]{{{places}}}(?:{UNPADDED_FRACTION})?"
+    return f"0|{UNPADDED_FRACTION}"
+
+
+def exact_spelling(
+    kind: str, fraction: str = "", point: str = ".", is_grouped: bool = False
+) -> str:
+    """What EXACT accepts, or an empty text for a type that inference never gives."""
     gaps = GAPS.replace(point, "") if is_grouped else ""
     if kind in ("decimal", "double"):
-        fraction = f"[0-9]{{1,{places or 1}}}|{UNPADDED_FRACTION}"
         return (
             f"{fraction_spelling(fraction, point, gaps)}|{whole_spelling(gaps)}"
             f"|{exponent_spelling(point)}"

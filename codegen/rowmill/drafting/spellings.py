@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ..descriptor.model import ColumnSpec
 from ..schema.model import SimpleType
-from .exact import INTEGER, exact_spelling
+from .exact import INTEGER, exact_fraction, exact_spelling
 from .readings import READINGS, InferredType, Reading
 
 C = TypeVar("C", bound=ColumnSpec)
@@ -157,8 +157,8 @@ class Spellings:
         if not (context.is_partial or inferred.formats):
             # No draft is made again for a later value, so it is held to EXACT alone.
             point, is_grouped = inferred.decimal or ".", not inferred.is_plain
-            places = inferred.fraction_digits
-            spelling = exact_spelling(inferred.kind, places, point, is_grouped)
+            fraction = exact_fraction(inferred.fraction_digits)
+            spelling = exact_spelling(inferred.kind, fraction, point, is_grouped)
             inferred = replace(inferred, spelling=spelling)
         return replace(inferred, or_empty=self._has_empty)
 

@@ -271,11 +271,11 @@ def _merged_columns(
 
 
 def _with_spelling_of(drafted: ColumnSpec, stored: C) -> C:
-    """A stored decimal column that takes the places and thousands of these inputs too."""
+    """A stored decimal column that has the places of these inputs, and their thousands too."""
     if drafted.decimal != stored.decimal:
         return stored
     thousands = stored.thousands or drafted.thousands
-    return replace(stored, places=drafted.places or stored.places, thousands=thousands)
+    return replace(stored, places=drafted.places, thousands=thousands)
 
 
 def widened_text(stored: TextDescriptor, drafted: TextDescriptor) -> TextDescriptor:

@@ -6,9 +6,14 @@ from dataclasses import replace
 
 from ..descriptor.date_formats import has_clock, has_day, type_mismatch
 from ..descriptor.model import ColumnSpec
-from ..descriptor.settings import MOMENTS, MOST_PLACES, OFX_FORMAT
+from ..descriptor.settings import MOMENTS, OFX_FORMAT
 from ..diagnostics import Diagnostic, Report
-from ..drafting.exact import JSON_SPELLINGS, exact_spelling
+from ..drafting.exact import (
+    ANY_FRACTION,
+    JSON_SPELLINGS,
+    exact_fraction,
+    exact_spelling,
+)
 from ..drafting.readings import InferredType
 from ..drafting.spellings import spoiled_by
 from ..runtime.conversion import value_types
@@ -201,10 +206,9 @@ def with_exact_spelling(
     if conversion.kind is STRING:
         return conversion  # text is always exact
     kind, is_grouped = conversion.kind.name, bool(column.decimal or column.thousands)
-    places = column.places or (
-        MOST_PLACES if column.digits or kind == "double" else None
-    )
-    spelling = exact_spelling(kind, places, point_of(column), is_grouped)
+    is_by_value = not column.places and (column.digits or kind == "double")
+    fraction = ANY_FRACTION if is_by_value else exact_fraction(column.places)
+    spelling = exact_spelling(kind, fraction, point_of(column), is_grouped)
     if column.pattern or column.formats or conversion.is_list or not spelling:
         report.warn(
             "exact-unused",
