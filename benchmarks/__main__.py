@@ -12,6 +12,7 @@ from typing import NamedTuple
 import click
 
 from .contests import databases, documents, other_libraries, overheads, xml
+from .contests.drafting import drafting
 from .contests.frames import frames
 from .contests.json import json_contest
 from .contests.merging import merging
@@ -46,6 +47,7 @@ CONTESTS = {
     "validate": Contest(validate),
     "strict-arrow": Contest(xml.strict_arrow),
     "load": Contest(xml.load),
+    "drafting": Contest(drafting),
     "memory": Contest(overheads.memory, ("flat", ONE_PARENT.name)),
     "others": Contest(other_libraries.others, ONE_TABLE, ONE_TABLE),
     "frames": Contest(frames, ONE_TABLE, ONE_TABLE),
@@ -137,6 +139,7 @@ def main(
     strict-arrow size       strict to_arrow against plain
     validate   size         whole processes, against xmllint; xmlschema at size / 20
     load       size * 10    whole processes to Parquet, against xml2arrow
+    drafting   size * 0.3   load with no descriptor, against load with the one that it drafts
     memory     size * 20    peak memory of load and of a generated module
     others     size / 10    pandas, xmltodict and xsdata; xml2db at size / 2
     frames     size         read_table against pandas.read_xml, and its peak memory

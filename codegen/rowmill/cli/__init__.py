@@ -5,6 +5,7 @@ other files serve them:
 
 - `options.py`, `project_option.py`: the options that commands share.
 - `help.py`: the groups in which `--help` lists them.
+- `libraries.py`: how `load` sets up the libraries that it uses.
 - `output.py`: messages, and writing files.
 - `progress.py`: the progress bar and the summary of `load`.
 - `preview_rows.py`, `preview_text.py`: what `preview` draws.

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import atexit
-import gc
-import os
-import platform
 import sys
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,6 +13,7 @@ from ..destinations.urls import shown
 from ..loading.options import CHOICES, COMPRESSIONS, LoadOptions
 from .cell_options import with_cell_options
 from .help import GroupedCommand
+from .libraries import settle_libraries, without_pandas
 from .options import with_compile_options
 from .output import show_diagnostics
 
@@ -23,17 +21,6 @@ if TYPE_CHECKING:
     from ..compiler.options import CompileOptions
 
 inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, required=True)
-
-
-def settle_libraries() -> None:
-    """Process-wide choices, which a command may make and a library may not."""
-    atexit.register(gc.freeze)  # or Python would search their objects for cycles
-    # numpy would start threads for linear algebra, which spin while they wait.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Arrow's usual allocator holds on to a third more memory. Not all builds have jemalloc.
-    has_jemalloc = (sys.platform, platform.machine()) == ("linux", "x86_64")
-    pool = "jemalloc" if has_jemalloc else "system"
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", pool)
 
 
 @click.command(cls=GroupedCommand)
@@ -111,7 +98,11 @@ def load(job: CompileOptions, inputs: tuple[str, ...], **given: Any) -> None:
     from .progress import ProgressBar, show_summary
 
     compiler = Compiler(job)
-    with ProgressBar() as progress:
+    may_need_pandas = options.spark or job.predicates
+    with (
+        nullcontext() if may_need_pandas else without_pandas(),
+        ProgressBar() as progress,
+    ):
         summary = run_load(compiler, inputs, options, progress)
     show_diagnostics(summary.diagnostics)
     show_summary(summary, shown(options.output), progress)

@@ -120,7 +120,7 @@ class Load:
         size = stored_size(self.inputs.source.items, format.extensions) or inf
         are_new = any(record not in unseen for record in records)
         unseen += records
-        if not are_new or sum(map(len, unseen)) > min(size / 8, MOST_IN_EXCERPTS):
+        if not are_new or sum(map(len, unseen)) > min(size / 4, MOST_IN_EXCERPTS):
             return self.sample_up_to(None)
         start = start_of(self.documents("Sampling"), 2 * (format.first_sample or 0))
         documents = chain(start, (in_memory("", record) for record in unseen))

@@ -16,7 +16,6 @@ from ..destinations.history import (
     entry_for,
     refuse_nested,
 )
-from ..formats.widening import changed_meaning
 from ..runtime.errors import DestinationError, ParseError
 from ..runtime.inputs.plain import Source
 from ..runtime.inputs.rereading import rereadable
@@ -189,6 +188,8 @@ class RecordedLoad:
 
     def refuse_other_meanings(self) -> None:
         """An empty COLUMNLIST follows the data, which may differ from the stored data."""
+        from ..formats.widening import changed_meaning  # slow to import
+
         compiler = self.compiler
         for text in self.earlier.descriptors:
             stored = compiler.format.read_text(text)
