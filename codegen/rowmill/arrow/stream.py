@@ -14,6 +14,7 @@ from ..runtime.full_program import MeasuredSplitter, Program, with_notices
 from ..runtime.inputs.plain import Source
 from ..runtime.inputs.sources import inputs
 from ..runtime.inputs.streams import Input
+from ..runtime.json.program import JsonProgram
 from ..runtime.options import Options
 from ..runtime.rows.builders import TableBatch
 from ..runtime.rows.run import BatchPolicy
@@ -104,8 +105,13 @@ class ArrowStream:
             splitter = program.splitter(options)
             splitter.lanes.insert(0, ARROW_GRIDS)
             return splitter
-        if isinstance(program, XmlProgram) and options.engine in ("auto", "scanner"):
+        may_scan = options.engine in ("auto", "scanner")
+        if isinstance(program, XmlProgram) and may_scan:
             return self.driver(program, xml_reader(options), cleanup)
+        if isinstance(program, JsonProgram) and may_scan:
+            from .json_lane import ScanningJsonSplitter
+
+            return ScanningJsonSplitter(program.state_sets, options)
         return program.splitter(options)
 
     def driver(

@@ -123,7 +123,7 @@ class ArrowVectors(Vectors):
         return np.array(numbers, np.int64)
 
     def texts(self, texts: list[str | None]) -> ArrowValues:
-        if isinstance(texts, pa.Array):  # from `grids`
+        if isinstance(texts, pa.Array):  # from a lane
             return texts
         if sum(map(len, filter(None, texts))) > MOST_JOINED // 4:
             return each_text_once(texts)

@@ -33,6 +33,18 @@ def are_kernels_ready(size: int) -> bool:
     return is_compiled() or (size > WORTH_COMPILING_KERNELS and not is_compiling())
 
 
+def can_run_kernels(options: Options) -> bool:
+    """Loads them. If that fails, the user is told why."""
+    from .native import kernel_failure
+
+    if notice := kernel_failure():
+        if options.notices:
+            options.notices(notice)
+        else:
+            warnings.warn(notice, RuntimeWarning, stacklevel=1)
+    return not notice
+
+
 class ScannerChoice:
     """Chooses a driver's lane: its own at first, and the scanner if the kernels can run."""
 
@@ -61,13 +73,7 @@ class ScannerChoice:
         return self.scanner or other
 
     def new_scanner(self) -> Scanner | None:
-        from .native import kernel_failure
-
-        if notice := kernel_failure():
-            if self.options.notices:
-                self.options.notices(notice)
-            else:
-                warnings.warn(notice, RuntimeWarning, stacklevel=1)
+        if not can_run_kernels(self.options):
             return None
         from .mending import quickly_past_sound_xml
 

@@ -131,3 +131,27 @@ class ScanBuffers(NamedTuple):
     current: Words  # by table, the open row
     attributes: Words  # a node and a cell for each kept one of the tag in hand
     entities: Annotated[Any, ENTITY]
+
+
+# A *tape* has each JSON value of a run, in the order in which they begin. Value 0 is the
+# run itself, as an array. A *path* is the keys and array steps that lead to a value; its
+# number is its place in a hash table, and the run's is 0.
+JSON_OBJECT, JSON_ARRAY, JSON_NULL, JSON_SCALAR = (1 << bit for bit in range(4))
+JSON_PATHS = 1 << 12  # places in that table, of which half may be used
+JSON_ITEM = -1  # in place of the length of a key, for a step into an array
+JSON_PATH = np.dtype(record("is_used above key length last_parent", np.int32))
+JSON_TOTALS = np.dtype(record("values paths key_bytes"))
+
+
+class JsonBuffers(NamedTuple):
+    """The arrays of one tape."""
+
+    data: Bytes
+    kinds: Bytes  # of each value
+    value_paths: Annotated[Any, np.uint16]
+    parents: Offsets  # the object or array that each value is in
+    offsets: Offsets  # where each value's text starts in the heap
+    heap: Bytes
+    paths: Annotated[Any, JSON_PATH]
+    keys: Bytes  # the last key of each path
+    totals: Annotated[Any, JSON_TOTALS]

@@ -33,7 +33,7 @@ KERNELS = """
     scanning.scan lexing.check_and_count_lines transcoding.transcode
     gathering.accept gathering.measure gathering.gather_texts gathering.gather_numbers
     gathering.count_rows decimals.read_decimals tracing.follow tracing.gather_values
-    mending.sound_end
+    mending.sound_end json_values.read_objects
 """
 
 loading = Lock()

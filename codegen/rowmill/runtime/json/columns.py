@@ -44,22 +44,53 @@ class JsonColumn:
         # By raw table, the ordinal of each value's open row; and each one's labels.
         self.known: dict[int | str, Sequence[Any] | None] = {}
 
+    def __len__(self) -> int:
+        return len(self.values)
+
     def look_up(self, what: int | str) -> Sequence[Any] | None:
         if what not in self.known:
-            found = self.above.look_up(what) if self.above else None
+            found = self.above.look_up(what) if self.above is not None else None
             if found is not None and self.index is not None:
-                found = gather(list(found), self.index)
+                found = self.gathered(found, self.index)
             self.known[what] = found
         return self.known[what]
+
+    def gathered(self, labels: Sequence[Any], index: Sequence[int]) -> Sequence[Any]:
+        return gather(list(labels), index)
+
+    def copy(self) -> "JsonColumn":
+        """The same values, at which more can become known."""
+        return JsonColumn(self.values, self)
+
+    def types(self) -> set[type]:
+        return set(map(type, self.values))
+
+    def texts(self, types: set[type]) -> Sequence[Any]:
+        """Each scalar's text, and None for any other value."""
+        if types <= {str, NoneType}:
+            return self.values
+        return [
+            None if type(v) in (dict, list) else scalar_text(v) for v in self.values
+        ]
+
+    def keys(self) -> Iterable[str]:
+        """All the keys that these objects have."""
+        return set().union(*self.values)
+
+    def at_key(self, key: JsonKey) -> "JsonColumn":
+        return JsonColumn(list(map(dict.get, self.values, repeat(key))), self)
 
     def where(self, mask: Iterable[object]) -> "JsonColumn":
         index = list(compress(range(len(self.values)), mask))
         return JsonColumn(gather(self.values, index), self, index)
 
     def only(self, value_type: type, types: set[type]) -> "JsonColumn":
-        if len(types) == 1:
-            return self
-        return self.where(map(is_, map(type, self.values), repeat(value_type)))
+        return self if len(types) == 1 else self.of_type(value_type)
+
+    def of_type(self, value_type: type, is_wanted: bool = True) -> "JsonColumn":
+        """The values of that type; or if it is not wanted, all the others."""
+        test = is_ if is_wanted else is_not
+        return self.where(map(test, map(type, self.values), repeat(value_type)))
 
     def spread(self, groups: Sequence[Any], items: Iterable[Any]) -> "JsonColumn":
         """The items of each value's group."""
@@ -82,8 +113,10 @@ class JsonChunk(NamedTuple):
         return self.vectors.texts(self.fields.get(field) or [None] * len(self.ordinals))
 
     def numbers(self, field: str) -> Index:
-        numbers = self.fields.get(field) or [0] * len(self.ordinals)
-        if isinstance(numbers, range):
+        numbers: Index = self.fields.get(field, ())
+        if not len(numbers):
+            numbers = [0] * len(self.ordinals)
+        if not isinstance(numbers, list):
             return numbers
         return self.vectors.index(
             [n or 0 for n in numbers] if None in numbers else numbers
@@ -138,17 +171,17 @@ class JsonRowExtractor:
         plain, array, null = branch.plain, branch.array, branch.null
         if plain.is_idle:
             return
-        types = set(map(type, part.values))
+        types = part.types()
         if plain.is_leaf and null.is_idle and types.isdisjoint((list, dict)):
-            return self.store_texts(plain, part, types)
+            return self.store(plain.text, part, part.texts(types))
         if NoneType in types and null is not plain:
             if not null.is_idle:
                 self.visit(null, part.only(NoneType, types))
-            part = part.where(map(is_not, part.values, repeat(None)))
+            part = part.of_type(NoneType, False)
             types.remove(NoneType)
         if list in types and array.is_taken and array is not plain:
             self.visit(array, part.only(list, types))
-            part = part.where(type(value) is not list for value in part.values)
+            part = part.of_type(list, False)
         elif list in types and array is not plain:
             return self.visit(plain, self.flattened(part, types, branch.is_labelled))
         return self.visit(plain, part, types - {list} if array is not plain else types)
@@ -173,77 +206,74 @@ class JsonRowExtractor:
     def visit(
         self, state_set: JsonStateSet, part: JsonColumn, types: set[type] | None = None
     ) -> None:
-        if not part.values:
+        if not part:
             return
-        values, types = part.values, types or set(map(type, part.values))
+        types = types or part.types()
         if any(map(state_set.why_refused, types)):
             raise JsonDeclined
         if state_set.opens:
-            part = self.open_rows(state_set, JsonColumn(values, part))
+            part = self.open_rows(state_set, part.copy())
         if state_set.text:
-            self.store_texts(state_set, part, types)
-        if state_set.markup:
-            texts = [None if v is None else compact_json(v) for v in values]
-            self.store(state_set.markup, part, texts)
+            self.store(state_set.text, part, part.texts(types))
         if state_set.present:
-            self.store(state_set.present, part, ["true"] * len(values))
+            self.store(state_set.present, part, ["true"] * len(part))
+        self.store_extras(state_set, part)
+        if dict in types:
+            objects = part.only(dict, types)
+            if state_set.takes_any:
+                self.visit_any_keys(state_set, objects)
+            else:
+                self.visit_listed_keys(state_set, objects)
+        if list in types and (
+            state_set.takes_any or state_set.listed or state_set.refuses_unmapped
+        ):
+            self.visit_items(state_set, part.only(list, types))
+
+    def store_extras(self, state_set: JsonStateSet, part: JsonColumn) -> None:
+        """Store each value as JSON, its key and its position, where they are wanted."""
+        if state_set.markup:
+            texts = [None if v is None else compact_json(v) for v in part.values]
+            self.store(state_set.markup, part, texts)
         if state_set.name and (keys := part.look_up(KEY_LABEL)):
             self.store(state_set.name, part, list(map(str, keys)))
         for slot in state_set.position:
             in_repeat = slot in state_set.position_in_repeat
             label = REPEAT_LABEL if in_repeat else PLACE_LABEL
             self.store([slot], part, part.look_up(label) or ())
-        if dict in types:
-            self.visit_objects(state_set, part.only(dict, types))
-        if list in types and (
-            state_set.takes_any or state_set.listed or state_set.refuses_unmapped
-        ):
-            lists = part.only(list, types)
-            items = lists.spread(lists.values, chain.from_iterable(lists.values))
-            places = places_in(lists.values)
-            self.members(state_set, items, places, places)
 
-    def visit_objects(self, state_set: JsonStateSet, part: JsonColumn) -> None:
+    def visit_items(self, state_set: JsonStateSet, lists: JsonColumn) -> None:
+        items = lists.spread(lists.values, chain.from_iterable(lists.values))
+        places = places_in(lists.values)
+        self.members(state_set, items, places, places)
+
+    def visit_any_keys(self, state_set: JsonStateSet, part: JsonColumn) -> None:
         objects = part.values
-        if state_set.takes_any:
-            values = chain.from_iterable(map(dict.values, objects))
-            keys = list(chain.from_iterable(objects))
-            members = part.spread(objects, values)
-            self.members(state_set, members, keys, places_in(objects))
-            return
-        listed: Iterable[JsonKey] = state_set.listed
-        if state_set.refuses_unmapped:
-            listed = set().union(*objects)
-        for key in listed:
-            member = JsonColumn(list(map(dict.get, objects, repeat(key))), part)
+        values = chain.from_iterable(map(dict.values, objects))
+        keys = list(chain.from_iterable(objects))
+        self.members(state_set, part.spread(objects, values), keys, places_in(objects))
+
+    def visit_listed_keys(self, state_set: JsonStateSet, objects: JsonColumn) -> None:
+        for key in objects.keys() if state_set.refuses_unmapped else state_set.listed:
+            member = objects.at_key(key)
             if (branch := state_set.branch(key)).is_labelled:
                 member.known[KEY_LABEL] = [key] * len(objects)
                 member.known[REPEAT_LABEL] = [1] * len(objects)
             self.take(branch, member)
 
     def open_rows(self, state_set: JsonStateSet, part: JsonColumn) -> JsonColumn:
-        raw, size = self.raw, len(part.values)
+        raw, size = self.raw, len(part)
         for raw_table, links in state_set.opens:
             if raw_table in self.ordinals:  # its rows would not be in document order
                 raise JsonDeclined
-            self.fields[raw_table] = {
-                link: part.look_up(target_of(link))
-                or [raw.current(target_of(link))] * size
-                for link in links
-            }
+            fields = self.fields[raw_table] = {}
+            for link in links:
+                rows = part.look_up(target := target_of(link))
+                fields[link] = [raw.current(target)] * size if rows is None else rows
             self.member_labels[raw_table] = part.look_up(MEMBER_LABEL) or ()
             first = raw.counts[raw_table] + 1
             ordinals = range(first, first + size)
             part.known[raw_table] = self.ordinals[raw_table] = ordinals
         return part
-
-    def store_texts(
-        self, state_set: JsonStateSet, part: JsonColumn, types: set[type]
-    ) -> None:
-        texts = part.values
-        if not types <= {str, NoneType}:
-            texts = [None if type(v) in (dict, list) else scalar_text(v) for v in texts]
-        self.store(state_set.text, part, texts)
 
     def store(
         self, slots: Iterable[Slot], part: JsonColumn, values: Sequence[Any]

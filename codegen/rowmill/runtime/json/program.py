@@ -40,6 +40,11 @@ class JsonSplitter(JsonMachine):
             columns.run(self.value, keys, JsonColumn(values))
         except (JsonDeclined, RecursionError):
             return False
+        self.keep(columns, end, "columns")
+        return True
+
+    def keep(self, columns: JsonRowExtractor, end: int, lane: str) -> None:
+        """Add the rows that a lane has made of the text up to `end`."""
         raw = self.raw
         if columns.ordinals:
             replay = JsonReplay(self, end, columns.ordinals)
@@ -47,8 +52,7 @@ class JsonSplitter(JsonMachine):
                 fields, raw.counts[table] = columns.fields[table], ordinals[-1]
                 chunk = JsonChunk(table, ordinals, fields, raw.vectors, replay)
                 raw.chunks[table].append(chunk)
-        self.shares["columns"] += end - self.at
-        return True
+        self.shares[lane] += end - self.at
 
 
 class JsonProgram(Program):

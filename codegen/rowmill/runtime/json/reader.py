@@ -283,10 +283,13 @@ class JsonReader(JsonWindow):
             self.slow_until = self.offset + end
             return False
         value.keys.update(keys)
-        value.count += len(values)
-        self.has_had_value = True
-        self.at = end
+        self.pass_members(len(values), end)
         return True
+
+    def pass_members(self, count: int, end: int) -> None:
+        """Move past so many members of the open value, which a lane has taken."""
+        self.value.count += count
+        self.at, self.has_had_value = end, True
 
     def whole_members(self) -> tuple[list[str], list[Any], list[int]]:
         """The keys and values that come next, as far as they are valid, and their ends."""

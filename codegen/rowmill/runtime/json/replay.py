@@ -9,7 +9,7 @@ from functools import cached_property
 
 from ..rows.chunks import ChunkedRows, Slot
 from ..rows.raw import Location, RawRows
-from .columns import MEMBER_LABEL, JsonColumn, JsonRowExtractor
+from .columns import MEMBER_LABEL, JsonColumn, JsonDeclined, JsonRowExtractor
 from .machine import JsonMachine, locate_json
 
 
@@ -26,6 +26,7 @@ class JsonReplay:
         again.text, again.is_last = machine.text[machine.at : end], True
         again.offset, again.at, again.counted = machine.offset + machine.at, 0, 0
         again.slow_until = machine.offset + end
+        again.run_size = len(again.text)
         move_to_copy(again, machine.value.count)
         self.ordinals = ordinals
         self.replayed: dict[int, ChunkedRows] = {}  # by member
@@ -37,11 +38,11 @@ class JsonReplay:
         keys, values, ends = machine.whole_members()
         columns, part = JsonRowExtractor(machine.raw), JsonColumn(values)
         part.known[MEMBER_LABEL] = range(len(values))
-        with suppress(RecursionError):
+        with suppress(JsonDeclined, RecursionError):
             if ends[-1:] == [len(machine.text)]:
                 columns.run(machine.value, keys, part)
                 return ends, columns.member_labels
-        # The stack is deeper now than it was, so all of the run must count as one.
+        # The stack is deeper now, or another lane took the run. All of it counts as one.
         return [len(machine.text)], {t: bytes(len(o)) for t, o in self.ordinals.items()}
 
     def replay(self, member: int) -> ChunkedRows:

@@ -25,13 +25,17 @@ class Grid(NamedTuple):
     fields: FieldSet
 
     def whole_lines(self, text: str) -> str:
-        """The whole lines at the start of the text; none if one of them may be blank."""
+        """The whole lines at the start of the text."""
         end = text.rfind("\n") + 1
         if self.quote and self.quote in text and text.count(self.quote, 0, end) % 2:
             opening = text.rfind(self.separator + self.quote, 0, end)
             end = text.rfind("\n", 0, max(0, opening)) + 1
-        lines, blank = text[:end], rf"(?>(?:[^\S\n]|{re.escape(self.separator)})*)\n"
-        return "" if re.match(blank, lines) or re.search("\n" + blank, lines) else lines
+        return text[:end]
+
+    def has_blank_line(self, lines: str) -> bool:
+        """A blank line is no record, so a lane must decline lines that may have one."""
+        blank = rf"(?>(?:[^\S\n]|{re.escape(self.separator)})*)\n"
+        return bool(re.match(blank, lines) or re.search("\n" + blank, lines))
 
     def without_trailing(self, lines: str) -> str:
         """Without a separator at the end of each line, unless one may be in quotes."""
@@ -82,6 +86,8 @@ def grid_of(section: Section, header: Sequence[str], line: str) -> Grid | None:
 
 def list_columns(grid: Grid, lines: str) -> list[Values] | None:
     mark, width, places = grid.separator, grid.width, grid.places.values()
+    if grid.has_blank_line(lines):
+        return None
     if grid.quote and grid.quote in lines:
         rows = csv_rows(io.StringIO(lines), lines.replace("\n", mark), mark, grid.quote)
         if set(map(len, rows)) != {width}:

@@ -200,11 +200,17 @@ def reference(buffers: ScanBuffers, at: int, top: int) -> tuple[int, int]:
     if data[u(at + 1)] != HASH:
         return declared_entity(buffers, at, top)
     at, code = character_number(data, at + 2)
+    return at, put_character(heap, top, code)
+
+
+@inlined
+def put_character(heap: Any, top: int, code: int) -> int:
+    """Write a code point as UTF-8. Returns the new `top`."""
     more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
     heap[u(top)] = code >> 6 * more | (0xFF80 >> more if more else 0)
     for place in range(1, more + 1):
         heap[u(top + place)] = 0x80 | code >> 6 * (more - place) & 0x3F
-    return at, top + more + 1
+    return top + more + 1
 
 
 @inlined
