@@ -112,6 +112,9 @@ class ScanningJsonSplitter(JsonSplitter):
         except (JsonDeclined, RecursionError):
             self.next_offer = start + 2 * size
             return False
-        self.keep(columns, self.at + tape.end, "scanner")
-        self.pass_members(len(objects), self.at + tape.end)
+        end = self.at + tape.end
+        self.keep(columns, end, "scanner")
+        self.count_lines()
+        self.pass_members(len(objects), end)
+        self.count_lines(tape.line_ends)
         return True

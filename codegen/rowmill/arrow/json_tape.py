@@ -26,7 +26,12 @@ from ..scanner.native import Kernel
 from .deferred import nullable
 from .vectors import numbers
 
-KINDS = {dict: JSON_OBJECT, list: JSON_ARRAY, NoneType: JSON_NULL, str: JSON_SCALAR}
+KINDS: dict[type, int] = {
+    dict: JSON_OBJECT,
+    list: JSON_ARRAY,
+    NoneType: JSON_NULL,
+    str: JSON_SCALAR,
+}
 
 read_objects = Kernel("json_values.read_objects")
 
@@ -54,6 +59,7 @@ class JsonTape:
         buffers = new_buffers(data)
         end = read_objects(buffers, has_commas)
         self.end = len(text) - len(data[end:].decode())
+        self.line_ends = int(np.count_nonzero(buffers.data[:end] == ord("\n")))
         count = int(buffers.totals["values"][0])
         self.kinds, self.parents = buffers.kinds, buffers.parents
         offsets, heap = map(pa.py_buffer, (buffers.offsets, buffers.heap))

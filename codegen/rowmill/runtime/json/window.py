@@ -56,9 +56,10 @@ class JsonWindow:
         self.offset += self.at
         self.at = self.counted = 0
 
-    def count_lines(self) -> None:
+    def count_lines(self, known: int = 0) -> None:
+        """Count up to `at`. A lane may already know how many more lines end before it."""
         if (last := self.text.rfind("\n", self.counted, self.at)) >= 0:
-            self.line += self.text.count("\n", self.counted, self.at)
+            self.line += known or self.text.count("\n", self.counted, self.at)
             self.line_start = self.offset + last + 1
         self.counted = self.at
 
