@@ -50,7 +50,7 @@ def cluster(spark):
 
 
 def reader(spark, job, table):
-    options = {"schema": str(job.schema), "descriptor": str(job.descriptor)}
+    options = {"schema": str(job.schema[0]), "descriptor": str(job.descriptor)}
     return spark.read.format("rowmill").options(**options, table=table, splitBytes=6000)
 
 
