@@ -4,17 +4,21 @@ BIN := .venv/bin
 INSTALLED := .venv/installed
 ORDERS := generated_examples/orders/orders
 
-.PHONY: demo test test-spark lint examples installs
+.PHONY: demo test test-spark minio lint examples installs
 
 demo: $(INSTALLED)
 	$(BIN)/rowmill load -s $(ORDERS).xsd -d $(ORDERS).load.xml $(ORDERS).xml -o out --if-exists replace
 
 test: $(INSTALLED)
+	-command -v minio >/dev/null || ! command -v micromamba >/dev/null || $(MAKE) minio
 	$(BIN)/python -m pytest -n auto
 
 test-spark: $(INSTALLED)  # needs Java 17 or later
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e ".[spark]"
 	$(BIN)/python -m pytest -m slow tests/spark
+
+minio: $(INSTALLED)  # the S3 server for the tests of object storage; needs micromamba
+	test -x .venv/minio/bin/minio || micromamba create -y -q -p $(CURDIR)/.venv/minio -c conda-forge minio-server
 
 lint: $(INSTALLED)
 	$(BIN)/black --check .

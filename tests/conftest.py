@@ -1,6 +1,7 @@
 import pytest
 
 from postgres import postgres_server, postgres_url  # noqa: F401
+from s3 import bucket, s3_server  # noqa: F401
 from stores import database, store  # noqa: F401
 
 

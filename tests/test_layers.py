@@ -14,9 +14,9 @@ from rowmill.runtime import VERSION
 PACKAGE = Path(__file__).parents[1] / "codegen" / "rowmill"
 # Each may import only those before it, even inside a function.
 LAYERS = """
-    runtime runtime_files module_form diagnostics extras destinations schema content
-    descriptor drafting plan writer emit formats compiler analysis scanner arrow loading
-    spark running api project cli __init__ __main__
+    runtime runtime_files module_form diagnostics extras object_storage destinations
+    schema content descriptor drafting plan writer emit formats compiler analysis
+    scanner arrow loading spark running api project cli __init__ __main__
 """.split()  # noqa: SIM905
 # Hatch loads this plugin by its entry point, and nothing in rowmill imports it.
 HATCH_HOOK = PACKAGE / "project" / "hatch.py"

@@ -196,7 +196,9 @@ def _listed_objects(url: str) -> list[tuple[StorePath, Sequence[str]]]:
         place.size = info.size
         return [(place, ())]
     pattern: list[str] = []
-    while WILDCARD.search(place.path.partition("/")[2]) and info.type.name == "NotFound":
+    while (
+        WILDCARD.search(place.path.partition("/")[2]) and info.type.name == "NotFound"
+    ):
         pattern.insert(0, place.rpartition("/")[2])
         place = place.parent()
     listing = place.listing(recursive=True)

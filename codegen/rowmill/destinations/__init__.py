@@ -27,6 +27,7 @@ from functools import partial
 
 from ..extras import require
 from ..runtime.errors import DestinationError
+from ..runtime.inputs.names import is_store_url
 from ..runtime.outputs.folders import IfExists
 from ..runtime.outputs.formulas import Formulas
 from .base import Destination
@@ -44,7 +45,8 @@ _OTHER_KIND_OF_TARGET = re.compile(
     re.IGNORECASE,
 )
 _WHAT_TO_GIVE = (
-    "give a folder, a postgresql:// URL, or a file that ends in"
+    "give a folder, a postgresql://, s3://, gs://, abfs:// or hdfs:// URL, or a file"
+    " that ends in"
     f" .{', .'.join(OUTPUT_FORMATS[:-1])} or .{OUTPUT_FORMATS[-1]}"
 )
 
@@ -56,7 +58,7 @@ def open_destination(
     formulas: Formulas = "mark",
     compression: str | None = None,
 ) -> Destination:
-    """A folder with a file a table, one file, or a database's URL."""
+    """A folder with a file a table, one file, or the URL of a store or a database."""
     format, is_folder = kind_of(target, format)
     keeps_rows = if_exists in ("append", "merge")
     if keeps_rows and format in ("csv", "jsonl", "xlsx"):
@@ -64,6 +66,16 @@ def open_destination(
             f"cannot {'merge into' if if_exists == 'merge' else 'append to'} {format}, which keeps no column types:"
             " use parquet or a database"
         )
+    if is_store_url(target):
+        from .files.store import StoreDestination
+
+        open_local = partial(
+            open_destination,
+            format=format,
+            if_exists=if_exists,
+            compression=compression,
+        )
+        return StoreDestination(target, if_exists, not is_folder, open_local)
     from .databases.destination import DatabaseDestination
     from .files import folder, parquet, parquet_append, text
 
@@ -108,6 +120,8 @@ def kind_of(target: str, format: str | None) -> tuple[str, bool]:
         raise DestinationError(
             f"unknown format {format!r}: use {', '.join(OUTPUT_FORMATS)}"
         )
+    if is_store_url(target):
+        return "parquet", _is_store_folder(shown(target), format)
     if not (url := re.match(r"[A-Za-z][\w+.-]+://", target)):
         refuse_connection_string(target)
     extension = os.path.splitext(target)[1].lower()
@@ -130,3 +144,14 @@ def kind_of(target: str, format: str | None) -> tuple[str, bool]:
             f"{shown(target)} is named as {implied}; the format is {format}"
         )
     return implied or format or "parquet", not implied
+
+
+def _is_store_folder(url: str, format: str | None) -> bool:
+    """Raises unless the URL and the format both stand for Parquet."""
+    path = url.partition("://")[2].partition("/")[2]  # a bucket's name may have dots
+    extension = os.path.splitext(path)[1].lower()
+    named = _FORMAT_OF_EXTENSION.get(extension, "parquet")
+    is_other = extension == ".db" or (path and _OTHER_KIND_OF_TARGET.search(path))
+    if is_other or {named, format or "parquet"} != {"parquet"}:
+        raise DestinationError(f"cannot write to {url}: only Parquet goes to a store")
+    return extension != ".parquet"

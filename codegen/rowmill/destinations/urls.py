@@ -3,6 +3,7 @@
 import re
 
 from ..runtime.errors import DestinationError
+from ..runtime.inputs.names import is_store_url, shown_url
 
 _BAD_URL = (
     "this is not a URL like postgresql://user:password@host:5432/database;"
@@ -70,7 +71,7 @@ def check_url(url: str) -> None:
 def shown(target: str) -> str:
     """A URL is refused if a part of its password could be taken for a host or a port."""
     if not is_postgresql(target):
-        return target
+        return shown_url(target) if is_store_url(target) else target
     if not (url := _POSTGRESQL_URL.fullmatch(target)):
         raise DestinationError(_BAD_URL)
     mask = ":***" if url["password"] else ""

@@ -15,7 +15,7 @@ from ..diagnostics import suggest
 from ..extras import require
 from ..runtime.errors import ParseError, WriteError
 from ..runtime.inputs.files import FileFinder, NoInput
-from ..runtime.inputs.names import has_extension
+from ..runtime.inputs.names import has_extension, is_store_url
 from ..runtime.inputs.plain import Source, source_items
 from ..runtime.inputs.sources import source_name
 from ..runtime.inputs.streams import read_error
@@ -179,6 +179,9 @@ def stored_cells(
         if not isinstance(item, str) or item == "-":
             reason = "--cells reads files by their names, and no stream"
             raise ParseError(source_name(item), 0, "", reason)
+        if is_store_url(item):
+            reason = "--cells reads no object store: download the file first"
+            raise ParseError(shown(item), 0, "", reason)
         if is_postgresql(item) and query is None:
             raise ParseError(shown(item), 0, "", "--cells needs a --query to run there")
         found.append(StoredCells(item, column, name_column, query))

@@ -15,6 +15,7 @@ from typing import get_args
 from ..destinations import kind_of
 from ..destinations.urls import refuse_connection_string
 from ..runtime.errors import DestinationError
+from ..runtime.inputs.names import is_store_url
 from ..runtime.outputs.folders import IfExists
 from ..runtime.outputs.formulas import Formulas
 
@@ -140,7 +141,7 @@ class LoadOptions:
         for use, path in ("rejects", self.rejects), ("the summary", self.summary):
             if path is None:
                 continue
-            if not isinstance(path, str):
+            if not isinstance(path, str) or is_store_url(path):
                 raise OptionError(f"a load writes {use} to a file: give its path")
             refuse_connection_string(path)
             if (other := uses.setdefault(os.path.realpath(path), use)) != use:

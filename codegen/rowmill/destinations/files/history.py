@@ -4,9 +4,10 @@ import csv
 import json
 import os
 from collections.abc import Collection
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from functools import cached_property
+from typing import Any, Protocol
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -38,11 +39,43 @@ class RecordedFolder(StagedFolder):
         return super()._check_place(name)
 
 
+class FolderFiles(Protocol):
+    """The files of a folder, on a disk or in an object store. Names begin at the folder."""
+
+    def names(self) -> Collection[str]: ...
+
+    def parts(self, table: str) -> list[str]:
+        """The table's one file, or the parts in its folder; none if it is missing."""
+
+    def opened(self, name: str) -> AbstractContextManager[Any]: ...
+
+
+class LocalFiles:
+    def __init__(self, folder: str) -> None:
+        self.folder = os.path.abspath(folder)
+
+    def names(self) -> Collection[str]:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            return os.listdir(self.folder)
+        return ()
+
+    def parts(self, table: str) -> list[str]:
+        if os.path.isdir(path := os.path.join(self.folder, table)):
+            return [f"{table}/{name}" for name in os.listdir(path)]
+        return [table] if os.path.isfile(path) else []
+
+    def opened(self, name: str) -> Any:
+        return pa.OSFile(os.fsencode(os.path.join(self.folder, name)))
+
+
 class FolderTables:
     """The files of one format in a folder. Each format has a record of its own."""
 
-    def __init__(self, folder: str, extension: str) -> None:
+    def __init__(
+        self, folder: str, extension: str, files: FolderFiles | None = None
+    ) -> None:
         self.folder = folder or os.curdir
+        self.files = files or LocalFiles(self.folder)
         self.extension = extension
         self.record_name = RECORD_PREFIX + extension + _RECORD_EXTENSION
 
@@ -51,14 +84,15 @@ class FolderTables:
 
     @cached_property
     def tables(self) -> Collection[str]:
-        with suppress(FileNotFoundError, NotADirectoryError):
-            return {n for n in os.listdir(self.folder) if n.endswith(self.extension)}
-        return ()
+        return {name for name in self.files.names() if name.endswith(self.extension)}
 
     def recorded_loads(self) -> list[HistoryEntry]:
-        path = self.path(self.record_name)
-        with suppress(FileNotFoundError, NotADirectoryError), open(path, "rb") as file:
-            return _loads_from(file.read(), path)
+        name = self.record_name
+        with (
+            suppress(FileNotFoundError, NotADirectoryError),
+            self.files.opened(name) as file,
+        ):
+            return _loads_from(file.read(), self.path(name))
         return []
 
     def columns(self, table: str) -> Collection[str]:
@@ -74,9 +108,7 @@ class FolderTables:
 
     def footer(self, table: str) -> pq.FileMetaData:
         """Of a table that Spark wrote, that of its last part."""
-        path = os.path.abspath(self.path(table))
-        path = max(files_of(path), default=path)
-        with pa.OSFile(os.fsencode(path)) as file:
+        with self.files.opened(max(self.files.parts(table), default=table)) as file:
             return pq.read_metadata(file)
 
     def has_rows(self, table: str) -> bool:
@@ -88,9 +120,9 @@ class FolderTables:
 
     def largest(self, table: str, column: str) -> int:
         """Only Parquet files are appended to, so the table is one, or Spark's parts."""
-        path, largest = os.path.abspath(self.path(table)), 0
-        for part in files_of(path):
-            with pa.OSFile(os.fsencode(part)) as file:
+        largest = 0
+        for part in self.files.parts(table):
+            with self.files.opened(part) as file:
                 for batch in pq.ParquetFile(file).iter_batches(columns=[column]):
                     if pa.types.is_integer(batch[0].type):
                         largest = max(largest, pc.max(batch[0]).as_py() or 0)
@@ -98,7 +130,7 @@ class FolderTables:
 
     def foreign_rows(self, table: str) -> int:
         """The rows of loads that named this file, and not the folder, as their output."""
-        loads = SingleParquetTable(self.folder, table).recorded_loads()
+        loads = SingleParquetTable(self.folder, table, self.files).recorded_loads()
         return sum(load.rows[table] for load in loads)
 
     def possible_parents(self, table: str, recorded: Collection[str]) -> set[str]:
@@ -122,20 +154,22 @@ class FolderTables:
         for name in change.obsolete:
             staged.remove(name)
         with writing_to(self.folder):
-            append_to_file(staged.path_for(self.record_name), _json_of(change.loads))
+            append_to_file(staged.path_for(self.record_name), json_of(change.loads))
         return {}
 
 
 class SingleParquetTable(FolderTables):
     """A single Parquet file, which has the record in its metadata."""
 
-    def __init__(self, folder: str, name: str) -> None:
-        super().__init__(folder, ParquetFile.extension)
+    def __init__(
+        self, folder: str, name: str, files: FolderFiles | None = None
+    ) -> None:
+        super().__init__(folder, ParquetFile.extension, files)
         self.name = name
 
     @cached_property
     def tables(self) -> Collection[str]:
-        return [self.name] if os.path.isfile(self.path(self.name)) else []
+        return [self.name] if self.files.parts(self.name) == [self.name] else []
 
     def recorded_loads(self) -> list[HistoryEntry]:
         metadata: dict[bytes, bytes] = {}
@@ -163,7 +197,7 @@ class SingleParquetTable(FolderTables):
     def stage(
         self, change: HistoryChange, staged: RecordedFolder
     ) -> dict[bytes, bytes]:
-        return {_METADATA_KEY: _json_of(change.loads)}
+        return {_METADATA_KEY: json_of(change.loads)}
 
 
 def files_of(table: str) -> list[str]:
@@ -173,7 +207,7 @@ def files_of(table: str) -> list[str]:
     return [os.path.join(table, name) for name in os.listdir(table)]
 
 
-def _json_of(loads: list[HistoryEntry]) -> bytes:
+def json_of(loads: list[HistoryEntry]) -> bytes:
     entries = [
         vars(load) | {"inputs": [input._asdict() for input in load.inputs]}
         for load in loads

@@ -81,7 +81,9 @@ class StoreDestination:
 
     def record(self, load: PendingLoad) -> None:
         self._pending_load = load
-        if self._keeps_rows or self._folder.only:  # the local files then have the record
+        if (
+            self._keeps_rows or self._folder.only
+        ):  # the local files then have the record
             self._local.record(load)
 
     def expect(self, names: Mapping[str, Table]) -> None:

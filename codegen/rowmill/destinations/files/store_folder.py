@@ -174,7 +174,9 @@ class StoreFolder:
                 "remove": sorted(self.names().intersection(removed)),
                 "copy": {n: f"{self._stage_name}/{own}" for n, own in staged.items()},
             }
-            _write(self.stage.child("steps"), pa.BufferReader(json.dumps(steps).encode()))
+            _write(
+                self.stage.child("steps"), pa.BufferReader(json.dumps(steps).encode())
+            )
         self._is_stage_needed = True
         try:
             with writing_to_store(self.place):
@@ -202,7 +204,9 @@ class StoreFolder:
         _for_each(lambda name: _copy(child(copied[name]), child(name)), copied)
         _write(child(SUCCESS), pa.BufferReader(b""))
         _remove(child(COMMIT_STEPS))
-        with suppress(OSError):  # any other stage is of a load that can no longer commit
+        with suppress(
+            OSError
+        ):  # any other stage is of a load that can no longer commit
             for name in self.place.listing(recursive=False):
                 is_stage = re.fullmatch(re.escape(WRITING_STAGE) + "[0-9a-f]{12}", name)
                 if is_stage:

@@ -5,6 +5,8 @@ import os
 import re
 import stat
 from collections.abc import Callable, Iterator
+from importlib import import_module
+from typing import Any
 
 from ..errors import ParseError
 from .compression import decompressed
@@ -13,8 +15,10 @@ from .names import (
     OPENING,
     has_extension,
     is_hidden,
+    is_store_url,
     lacks_extension,
     opens_like,
+    shown_url,
 )
 from .streams import read_error
 from .tracking import TrackedInput
@@ -39,6 +43,9 @@ class FileFinder:
         self._taken: set[object] = set()
 
     def files(self, path: str) -> Iterator[str]:
+        if is_store_url(path):
+            yield from self._objects(path)
+            return
         try:
             status = os.stat(path)
         except PermissionError as error:
@@ -66,22 +73,37 @@ class FileFinder:
                 continue
             if entry.is_dir() and not is_hidden(entry.name):
                 yield from self._folder_files(entry.path)
-            elif self._is_input(entry):
+            elif self._is_input(entry.name, entry.path, entry.is_file()):
                 if self._take(entry.path):
                     yield entry.path
             elif (identity := _identity(entry.path)) not in self._taken:
                 self.passed_over.setdefault(identity, entry.path)
 
-    def _is_input(self, entry: os.DirEntry[str]) -> bool:
-        if is_hidden(entry.name):
+    def _objects(self, url: str) -> Iterator[str]:
+        """Each is a `StorePath`, which is a str that also has `size` and `open`."""
+        if not __name__.startswith("rowmill.runtime."):
+            reason = "a generated module opens no URL: give it an open file"
+            raise ParseError(shown_url(url), 0, "", reason)
+        for found, below in import_module("rowmill.object_storage").find_objects(url):
+            if below and self._is_output(found):
+                continue
+            is_seen = not any(map(is_hidden, below))
+            if not below or (is_seen and self._is_input(below[-1], found, True)):
+                if self._take(found):
+                    yield found
+            elif found not in self._taken:
+                self.passed_over.setdefault(found, str(found))
+
+    def _is_input(self, name: str, path: str, is_file: bool) -> bool:
+        if is_hidden(name):
             return False
-        if has_extension(entry.name, self.extensions + ARCHIVE_EXTENSIONS):
+        if has_extension(name, self.extensions + ARCHIVE_EXTENSIONS):
             return True
-        if not (lacks_extension(entry.name) and entry.is_file()):
+        if not (lacks_extension(name) and is_file):
             return False
         try:
-            with io.FileIO(entry.path) as file:
-                opening = decompressed(TrackedInput(entry.path, file)).peek(OPENING)
+            with open_stored(path) as file:
+                opening = decompressed(TrackedInput(path, file)).peek(OPENING)
         except (OSError, ValueError, ParseError):
             return True  # it may hold data, and reading it will report the fault
         return opens_like(opening, self.extensions)
@@ -101,6 +123,11 @@ class FileFinder:
         self._taken.add(identity)
         self.passed_over.pop(identity, None)
         return True
+
+
+def open_stored(path: Any) -> Any:
+    """A file or an object that `FileFinder` has found, to read bytes from and seek in."""
+    return path.open() if is_store_url(path) else io.FileIO(path)
 
 
 def _identity(path: str, status: os.stat_result | None = None) -> object:

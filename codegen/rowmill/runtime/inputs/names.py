@@ -16,6 +16,20 @@ _OPENINGS = {  # without blanks; text has no opening of its own
 }
 
 
+def is_store_url(name: str) -> bool:
+    return name.startswith(("s3://", "gs://", "abfs://", "abfss://", "hdfs://"))
+
+
+def has_password(url: str) -> bool:
+    """A secret key may have a slash in it. A port is no password."""
+    return bool(re.match(r"\w+://[^/:]*:(?!\d+/).*@", url))
+
+
+def shown_url(url: str) -> str:
+    """Without what may be secret: a password, and the options."""
+    return url.partition("//")[0] + "//..." if has_password(url) else url.split("?")[0]
+
+
 def is_hidden(name: str) -> bool:
     return name == "__MACOSX" or (name.startswith(".") and name not in (".", ".."))
 

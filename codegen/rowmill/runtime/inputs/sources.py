@@ -12,7 +12,9 @@ from typing import Any
 from ..errors import ParseError, reworded
 from .archives import Unpacker
 from .files import FileFinder, NoInput
+from .names import is_store_url, shown_url
 from .plain import OneSource, Source, opened, source_items
+from .streams import Input, read_error
 from .tracking import TrackedInput
 
 IS_COROUTINE = 0x80  # inspect.CO_COROUTINE; that module is slow to import
@@ -139,13 +141,15 @@ def stored_size(source: Source, extensions: tuple[str, ...]) -> int | None:
     finder = FileFinder(extensions, getattr(source, "is_output", None))
     for item in source_items(source):
         if isinstance(item, str) and item != "-":
-            sizes += map(_file_size, finder.files(item))
+            sizes += map(file_size, finder.files(item))
         else:
             sizes.append(len(item) if isinstance(item, bytes) else None)
     return None if None in sizes else sum(filter(None, sizes))
 
 
-def _file_size(file: str) -> int | None:
+def file_size(file: Any) -> int | None:
+    if is_store_url(file):
+        return int(file.size)
     try:
         status = os.stat(file)
     except OSError:
@@ -161,6 +165,8 @@ def is_column(item: object) -> bool:
 def source_name(item: Any) -> str:
     if is_column(item):
         return str(item.name)
+    if isinstance(item, str) and is_store_url(item):
+        return shown_url(item)
     if isinstance(item, str):
         return "<stdin>" if item == "-" else item
     return next(opened(item)).name
@@ -177,8 +183,18 @@ def _stored_inputs(
     else:
         found = list(finder.files(item)) if is_path else [item]
     for each in found:
-        for plain in opened(each):
+        is_object = is_path and is_store_url(item)
+        for plain in _opened_object(each) if is_object else opened(each):
             name = source_name(item) if is_stdin else plain.name
             input = TrackedInput(name, plain.stream, plain.size)
             input.progress = progress
             yield input
+
+
+def _opened_object(place: Any) -> Iterator[Input]:
+    try:
+        file = place.open()
+    except OSError as error:
+        raise read_error(str(place), error) from None
+    with file:
+        yield Input(str(place), file, file.size)

@@ -41,6 +41,7 @@ class TrackedInput(Input):
     def seekable(self) -> bool:
         # Decompressors also claim to seek, but do it by starting again.
         is_stored = isinstance(self.stream, (io.FileIO, io.BytesIO))
+        is_stored = is_stored or hasattr(self.stream, "is_stored")
         return is_stored and self.size is not None
 
     def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
