@@ -90,9 +90,9 @@ class StorePath(str):
         """A prefix exists only while it has objects, but a missing bucket is a mistake."""
         from pyarrow.fs import FileType
 
-        if bucket := self.path.partition("/")[0]:  # HDFS has none
-            if self.filesystem.get_file_info(bucket).type == FileType.NotFound:
-                raise OSError(f"there is no bucket {bucket}")
+        bucket = self.path.partition("/")[0]  # HDFS has none
+        if bucket and self.filesystem.get_file_info(bucket).type == FileType.NotFound:
+            raise OSError(f"there is no bucket {bucket}")
 
     def open(self) -> ObjectFile:
         return ObjectFile(self)

@@ -64,7 +64,7 @@ def test_an_object_is_read_in_ranges_and_must_not_change(bucket):
 
 
 def test_errors_name_the_object_and_no_secret(bucket, parser, monkeypatch):
-    url = bucket.put("a.xml", log(2, {1: order("x")}))
+    url = bucket.put("a.xml", log(2, {1: order(1, "<total>x</total>")}))
     with pytest.raises(ParseError, match=f"^{url}:4: "):
         parser.read(f"{url}?region=us-east-1")
     reasons = {
