@@ -152,8 +152,8 @@ def test_a_point_may_set_off_thousands_where_semicolons_set_off_fields():
 
 def test_a_saved_draft_with_decimal_commas_is_exact(tmp_path):
     parser = compiled(tmp_path, None, draft_of(tmp_path, as_text(["1,25", "2,75"])))
-    assert values(parser, as_text(["10,5", "3"])) == numbers("10.5", "3")
-    for text in ("01,50", "1.250", "1.5"):
+    assert values(parser, as_text(["10,50", "3"])) == numbers("10.5", "3")
+    for text in ("10,5", "01,50", "1.250", "1.5"):
         with pytest.raises(rowmill.ParseError, match=text):
             parser.read(as_text([text]))
 

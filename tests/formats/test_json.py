@@ -308,7 +308,7 @@ def test_an_empty_columnlist_takes_what_no_listed_table_does(parser):
         ('NODE="[0]"', "from 1"),
         ('ATTR="a"', "no attribute ATTR"),
         ('TYPE="xml"', 'TYPE="json"'),
-        ('META="type"', "xsi:type"),
+        ('META="type"', "is for XML alone"),
     ],
 )
 def test_descriptor_faults(parser, column, words):

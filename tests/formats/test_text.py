@@ -339,7 +339,7 @@ def test_a_predicate_on_the_command_line(tmp_path):
     stem = ROOT / "generated_examples" / "stock_list" / "stock_list"
     given = [f"{stem}.txt", "--predicate", f"{stem.parent}/rules.py:is_new_record"]
     load = ["-d", f"{stem}.load.xml"]
-    script = [sys.executable, "-I", "-S", f"{stem}.py"]
+    script = [sys.executable, "-I", f"{stem}.py"]
     subprocess.run([*script, *given, "-o", tmp_path / "a"], check=True)
     command("load", *load, *given, "-o", tmp_path / "b", "--format", "csv")
     for folder in "ab":

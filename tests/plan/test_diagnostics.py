@@ -88,9 +88,9 @@ def test_without_a_schema_a_load_names_the_columns_that_stayed_empty():
 
 
 def test_the_help_groups_options():
-    text = run("load", "--help").stdout
+    text = run("load --help").stdout
     assert text.index("--output") < text.index("Bad records:") < text.index("--rejects")
-    assert "Bad records:" not in run("generate", "--help").stdout
+    assert "Bad records:" not in run("generate --help").stdout
 
 
 def test_the_help_cuts_no_summary_short():

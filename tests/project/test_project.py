@@ -127,6 +127,8 @@ def test_every_option_is_a_key_and_in_the_manual(shop, rowmill):
         assert f"`{key}`" in MANUAL
         is_number = isinstance(options[key].type, click.IntRange)
         kind = "true" if options[key].is_flag else "whole" if is_number else "string"
+        if isinstance(options[key].type, click.Choice):
+            kind = f"({kind}|{options[key].type.choices[0]})"
         (shop / "pyproject.toml").write_text(f"[tool.rowmill]\n{key} = 1.5\n{ONE}")
         assert re.search(f"{key} in .* must be .*{kind}", rowmill("check")[2])
 
