@@ -12,14 +12,18 @@ from random_cases.cases import seeds
 from random_cases.engines import Refusal, Way, assert_same, outcome
 
 EXAMPLES = Path(__file__).parents[2] / "generated_examples"
-NAMES = "papers", "statement", "stock_list", "photos_json"
+SAMPLES = {
+    "papers": "txt",
+    "statement": "ofx",
+    "stock_list": "txt",
+    "photos_json": "json",
+}
+NAMES = tuple(SAMPLES)
 HARMFUL = (*b'\n\r\t ,;:"<>/&-{}[]\\\0\xc3\xef.0',)
 
 
 def sample_of(name):
-    own = (f for f in (EXAMPLES / name).iterdir() if f.is_file() and f.suffix != ".py")
-    (sample,) = (file for file in own if not file.name.endswith(".load.xml"))
-    return sample.read_bytes()
+    return (EXAMPLES / name / f"{name}.{SAMPLES[name]}").read_bytes()
 
 
 def damaged(rng, data):
