@@ -118,7 +118,9 @@ class Case:
         first, second, third = self.good
         documents = []
         for orders, version in zip(
-            [first, [second[0], *self.bad, second[1]], third], self.versions
+            [first, [second[0], *self.bad, second[1]], third],
+            self.versions,
+            strict=True,
         ):
             body = "\n".join(self.order_xml(order, version) for order in orders)
             xml = f'<Feed xmlns="urn:feed:{version}">\n{body}\n</Feed>'
@@ -273,7 +275,7 @@ def sheets():
     tables = {}
     for sheet in pytest.importorskip("openpyxl").load_workbook("out.xlsx"):
         names, *rows = sheet.values
-        tables[sheet.title] = [dict(zip(names, row)) for row in rows]
+        tables[sheet.title] = [dict(zip(names, row, strict=True)) for row in rows]
     return tables
 
 
