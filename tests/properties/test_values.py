@@ -22,6 +22,8 @@ from random_cases.schemas import XS
 pytestmark = pytest.mark.filterwarnings("ignore:.*:rowmill.api.WidenedColumn")
 
 COPIES = 1, 256  # only long columns go to the kernels
+ONE_COLUMN = """<XMLLOADFORMAT NODE="r"><TABLELIST><TABLE NAME="t"><ROW NODE="v">
+    <COLUMNLIST><COLUMN NAME="v"/></COLUMNLIST></ROW></TABLE></TABLELIST></XMLLOADFORMAT>"""
 UNITS = {"us": 6, "ns": 9}
 ODD = (*"0019+-..::eETZz_,= \n", "٣", "１", "\u00a0", "0x", "00", "d", "f", "/")
 # A type -> what draws valid texts, and texts at or just past its edges.
@@ -111,11 +113,7 @@ def document(text, copies=1):
 def typed(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("values")
     (folder / "r.xsd").write_text(xsd(request.param))
-    (folder / "r.xml").write_text(
-        """<XMLLOADFORMAT NODE="r"><TABLELIST><TABLE NAME="t"><ROW NODE="v"><COLUMNLIST>
-        <COLUMN NAME="v"/></COLUMNLIST></ROW></TABLE></TABLELIST></XMLLOADFORMAT>"""
-    )
-    return request.param, rowmill.compile(folder / "r.xsd", folder / "r.xml")
+    return request.param, rowmill.compile(folder / "r.xsd", ONE_COLUMN)
 
 
 @cache
@@ -226,3 +224,30 @@ def test_long_columns_of_plain_values(typed, spell, seed):
 def moment(rng):
     year = rng.choice([100, 1899, 1969, 1999, 2099, rng.randint(100, 9890)])
     return datetime(year, 1, 1) + timedelta(microseconds=rng.randrange(10**14))
+
+
+@pytest.mark.parametrize("name, bits", [("byte", 8), ("short", 16), ("int", 32)])
+@pytest.mark.parametrize("excess", [0, 1])
+def test_a_long_column_keeps_the_ends_of_its_integer_type(tmp_path, name, bits, excess):
+    (tmp_path / "r.xsd").write_text(xsd(name))
+    parser = rowmill.compile(tmp_path / "r.xsd", ONE_COLUMN)
+    for end in ((1 << bits - 1) - 1 + excess, -(1 << bits - 1) - excess):
+        numbers = [*range(-100, 100), end] * 2
+        data = f"<r>{''.join(f'<v>{n}</v>' for n in numbers)}</r>".encode()
+        column = parser.to_arrow(data, engine="scanner")["t"]["v"]
+        assert column.to_pylist() == numbers
+        assert column.type.bit_width == (64 if excess else bits)
+
+
+@pytest.mark.parametrize("seed", seeds(3))
+def test_a_long_column_of_doubles_is_rounded_as_python_rounds(tmp_path, seed):
+    (tmp_path / "r.xsd").write_text(xsd("double"))
+    parser, rng = rowmill.compile(tmp_path / "r.xsd", ONE_COLUMN), random.Random(seed)
+    texts = ["-0", "-0.0", "0.", "-.5", "9007199254740992", "900719925474099.3"]
+    for _ in range(3000):
+        digits = "".join(rng.choices("0123456789", k=rng.randint(1, 18)))
+        at = rng.randint(0, len(digits))
+        texts.append(f"{rng.choice(['', '-'])}{digits[:at]}.{digits[at:]}")
+    data = f"<r>{''.join(f'<v>{text}</v>' for text in texts)}</r>".encode()
+    values = parser.to_arrow(data, engine="scanner")["t"]["v"].to_pylist()
+    assert list(map(repr, values)) == [repr(float(text)) for text in texts]

@@ -9,7 +9,7 @@ Columns of texts come in from any lane, and record batches go out to a destinati
     conversion.py     `Converter`: from texts to values, widening a type where it must
     storage.py        the Arrow types that a column may have
     casts.py          Arrow's casts, guarded so that they read exactly what XSD allows
-    decimal_kernel.py a quicker way for plainly spelled decimals
+    plain_numbers.py  a quicker way for plainly spelled numbers
     lanes.py          gives a driver the scanner, plain or validating
     facets.py         validates a column of texts against a simple type
     input_rows.py     counts the rows that each input gives each table

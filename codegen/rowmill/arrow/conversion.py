@@ -56,7 +56,7 @@ def is_spelled(texts: pa.Array, spelling: str) -> bool:
 class Converter:
     """Converts columns of texts, and remembers how far each had to be widened.
 
-    It tries the decimal kernel, then Arrow's casts, then the runtime's parsers, which
+    It tries the kernels for numbers, then Arrow's casts, then the runtime's parsers, which
     alone find faults. A column's type only moves on through its `storage_types`, so no
     value is rounded. In `orders`, a quantity beyond int32 makes its column int64.
     """
@@ -137,18 +137,20 @@ class ColumnConverter:
     def typed(self, texts: pa.Array) -> Converted:
         """Chooses the quickest way for the column's type, and starts again if it widens."""
         type_ = self.type
-        if not pa.types.is_decimal(type_):
+        kind = self.conversion.kind.name
+        if type_ == TEXT or kind not in ("integer", "decimal", "double"):
             return self.by_casts(texts)
-        is_integer = self.conversion.kind.name == "integer"
-        if is_integer and pc.match_substring(texts, ".").true_count:  # a cast takes 5.0
+        is_wide_integer = kind == "integer" and pa.types.is_decimal(type_)
+        if is_wide_integer and pc.match_substring(texts, ".").true_count:
+            # A cast would take 5.0.
             return self.by_parser(self.filled(without_blanks(texts)))
         if len(texts) < SMALLEST_PART or not self.owner.has_kernels():
             return self.by_casts(texts)
-        from .decimal_kernel import plain_decimals  # only loads that scan pay for this
+        from .plain_numbers import plain_numbers  # only loads that scan pay for this
 
-        values, is_unread = plain_decimals(texts, type_)
-        if is_unread.true_count > len(texts) // 2:
+        if not (read := plain_numbers(texts, type_)):
             return self.by_casts(texts)
+        values, is_unread = read
         if not is_unread.true_count:
             return values, []
         rest, faults = self.by_casts(texts.filter(is_unread))

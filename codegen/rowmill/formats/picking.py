@@ -102,7 +102,7 @@ class RowFinder(Generic[T]):
     def search(self, roots: Iterable[tuple[Step, T]]) -> None:
         wanted = self.pick.row[0]
         # Each path comes with the length of the path to the row around it.
-        waiting: list[tuple[Path, T, int]] = [((s,), n, 0) for s, n in roots][::-1]
+        waiting = list[tuple[Path, T, int]](((s,), n, 0) for s, n in roots)[::-1]
         while waiting:
             path, node, around = waiting.pop()
             self.names[path[-1].name.local] = None

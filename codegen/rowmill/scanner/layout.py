@@ -103,6 +103,7 @@ COLUMN = np.dtype(record("row byte"))
 Bytes = Annotated[Any, np.uint8]
 Offsets = Annotated[Any, np.int32]
 Words = Annotated[Any, np.int64]
+Doubles = Annotated[Any, np.float64]
 TableShapes = Annotated[Any, SHAPE]
 Places = Annotated[Any, PLACE]
 Rules = Annotated[Any, RULE]

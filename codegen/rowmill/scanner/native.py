@@ -32,8 +32,9 @@ MOST_BUILDS = 16  # that a folder keeps of each kernel
 KERNELS = """
     scanning.scan lexing.check_and_count_lines transcoding.transcode
     gathering.accept gathering.measure gathering.gather_texts gathering.gather_numbers
-    gathering.count_rows decimals.read_decimals tracing.follow tracing.gather_values
+    gathering.count_rows tracing.follow tracing.gather_values
     mending.sound_end json_values.read_objects
+    numbers.read_decimals numbers.read_doubles numbers.read_integers
 """
 
 loading = Lock()

@@ -7,7 +7,7 @@
     tracing.py      the tags and values of a scan, for validating it
     gathering.py    from rows to columns
     json_values.py  from JSON to a tape of its values
-    decimals.py     from texts to decimals
+    numbers.py      from texts to integers, decimals and doubles
     transcoding.py  from one-byte encodings to UTF-8
     mending.py      how far XML needs no repair
     simd.py         vector instructions
