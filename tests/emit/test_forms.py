@@ -206,3 +206,32 @@ def test_check_sees_an_edit_of_an_imported_schema(generate, location, path, more
     generate(f"{line} --check")
     replace_in(path, "xs:int", "xs:date")
     assert "stale" in generate(f"{line} --check", status=1)
+
+
+def test_a_lean_module_has_the_same_errors_for_malformed_xml(generate):
+    save("d.xml", descriptor(table("t", 'NODE="entry"', 'NODE="v"')))
+    generate("-d d.xml -o lean.py --lean")
+    lean, full = runpy.run_path("lean.py"), rowmill.compile(descriptor="d.xml")
+    values = b"a & b", b"a < b", b"&nbsp;", b"\x01", b"&#1;", b"\xe9", b"<p:q/>", b"<b>"
+    documents = [b"<log>\n<entry><v>%b</v></entry></log>" % v for v in values]
+    documents += [b"<log/>\0", b"<!DOCTYPE log [<!X>]><log/>", "<log><a１/>".encode()]
+    documents += [b"<?xml version='1.0' encoding='none'?><log/>", b"<log><entry>", b""]
+    for document in documents:
+        with pytest.raises(lean["ParseError"]) as short:
+            lean["read"](document)
+        with pytest.raises(rowmill.ParseError) as whole:
+            full.read(document)
+        assert short.value.args[:4] == whole.value.args[:4]
+        assert str(whole.value).startswith(str(short.value))
+
+
+@pytest.mark.parametrize("line_end", "\x85\u2028")
+def test_a_lean_module_does_not_take_a_line_end_of_xml_1_1_for_text(generate, line_end):
+    save("d.xml", descriptor(table("t", 'NODE="entry"', 'NODE="v"')))
+    generate("-d d.xml -o lean.py --lean")
+    read = runpy.run_path("lean.py")["read"]
+    document = "<?xml version='{}'?><log><entry><v>a{}b</v></entry></log>".format
+    assert read(document("1.1", "\n").encode())["t"][0].v == "a\nb"
+    assert read(document("1.0", line_end).encode())["t"][0].v == f"a{line_end}b"
+    with pytest.raises(ValueError, match="XML 1.1's line ends"):
+        read(document("1.1", line_end).encode())

@@ -65,7 +65,7 @@ def test_a_fault_in_a_text_or_an_attribute_is_mended(parser, written, value, cou
         (document(written), (value, None)),
         (f'<r><x a="{written}"/></r>', (None, value)),
     ):
-        assert "--repair" in error_of(parser, text).reason
+        assert "--repair" in error_of(parser, text).hint
         assert tables_of(parser, text, repair=True)["x"] == [(*row, 1)]
         assert notices_of(parser, text) == [f"repaired {counted}"]
 
@@ -87,7 +87,7 @@ def test_a_fault_in_a_text_or_an_attribute_is_mended(parser, written, value, cou
     ],
 )
 def test_a_fault_in_markup_is_mended(parser, text, counted):
-    assert "--repair" in error_of(parser, text).reason
+    assert "--repair" in error_of(parser, text).hint
     assert values(parser, text, repair=True) == ["1"]
     assert notices_of(parser, text) == [f"repaired {counted}"]
 
@@ -108,8 +108,8 @@ def test_a_fault_in_markup_is_mended(parser, text, counted):
     ],
 )
 def test_what_has_no_single_reading_stays_an_error(parser, text):
-    assert "--repair" not in error_of(parser, text).reason
-    assert "--repair" not in error_of(parser, text, repair=True).reason
+    assert "--repair" not in error_of(parser, text).hint
+    assert "--repair" not in error_of(parser, text, repair=True).hint
 
 
 def test_an_entity_of_a_broken_doctype_is_not_taken_for_html(parser):
@@ -186,7 +186,7 @@ def test_xml_1_1_has_control_references_and_more_line_ends(parser):
         assert found == [*wanted, "\x85", "\x85"]
     assert notices_of(parser, text) == []
     for illegal in ("&#0;", "\x01", "&"):
-        assert "--repair" in error_of(parser, VERSION_1_1 + document(illegal)).reason
+        assert "--repair" in error_of(parser, VERSION_1_1 + document(illegal)).hint
 
 
 def test_large_files_that_are_rewritten_are_not_scanned_as_stored(parser, tmp_path):
@@ -207,7 +207,7 @@ def test_the_encoding_option_overrules_a_declaration(parser, declared, real):
     data = (f'<?xml version="1.0" encoding="{declared}"?>' + document("Zoë")).encode(
         real
     )
-    assert "--encoding" in error_of(parser, data).reason
+    assert "--encoding" in error_of(parser, data).hint
     assert values(parser, [data + data, data], encoding=real) == ["Zoë"] * 3
 
 

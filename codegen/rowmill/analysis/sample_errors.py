@@ -10,7 +10,7 @@ from .checking import CheckResult, check_parser
 
 
 def diagnostic_of(error: ParseError) -> Diagnostic:
-    message = f"{error.path}: {error.reason}" if error.path else error.reason
+    message = ": ".join(filter(None, (error.path, error.reason_and_hint)))
     return Diagnostic("error", "invalid-xml", message, Place(error.source, error.line))
 
 

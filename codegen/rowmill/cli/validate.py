@@ -69,8 +69,8 @@ def as_json(errors: Iterable[ParseError]) -> Iterator[str]:
     separator = "\n"
     yield "["
     for error in errors:
-        names = "source", "line", "path", "reason"
-        yield f"{separator}  {json.dumps({n: getattr(error, n) for n in names})}"
+        where = {"source": error.source, "line": error.line, "path": error.path}
+        yield f"{separator}  {json.dumps({**where, 'reason': error.reason_and_hint})}"
         separator = ",\n"
     yield "]\n" if separator == "\n" else "\n]\n"
 

@@ -10,6 +10,10 @@ Remedy: TypeAlias = Literal["", "widen", "retype"]
 class ParseError(ValueError):
     """An input that cannot be read exactly: where, and why."""
 
+    hint = (
+        ""  # an option that gets past it, or a likely cause; a lean module gives none
+    )
+
     def __init__(
         self, source: str, line: int, path: str, reason: str, remedy: Remedy = ""
     ) -> None:
@@ -25,7 +29,11 @@ class ParseError(ValueError):
         steps = self.path.split("/")
         if len(steps) > 40:
             steps[11:-10] = ["..."]
-        return ": ".join(filter(None, (where, "/".join(steps), self.reason)))
+        return ": ".join(filter(None, (where, "/".join(steps), self.reason_and_hint)))
+
+    @property
+    def reason_and_hint(self) -> str:
+        return f"{self.reason}; {self.hint}" if self.hint else self.reason
 
 
 def reworded(error: ParseError, reason: str) -> ParseError:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ..errors import ParseError, reworded
+from ..errors import ParseError
 from .archives import Unpacker
 from .files import FileFinder, NoInput
 from .names import is_store_url, shown_url
@@ -107,7 +107,7 @@ def explaining_chunks(source: Source) -> Iterator[None]:
         is_text = not error.line and re.search(r'[<{"\n]', error.source)
         is_iterator = isinstance(source, Iterator) and not hasattr(source, "read")
         if is_iterator and (is_text or error.source == "<bytes>"):
-            reworded(error, f"{error.reason} ({CHUNKS_HINT})")
+            error.hint = CHUNKS_HINT
         raise
 
 

@@ -34,7 +34,8 @@ class Record:
         text = (
             None if self.text is None else str(self.text, "utf-8", "backslashreplace")
         )
-        text, reason = text and without_stand_ins(text), readable_reason(error.reason)
+        text = text and without_stand_ins(text)
+        reason = readable_reason(error.reason_and_hint)
         return Reject(error.source, error.line, error.path, reason, text)
 
 

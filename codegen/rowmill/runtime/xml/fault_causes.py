@@ -20,7 +20,7 @@ REFERENCE_FAULTS = (
 
 
 def newer_name(before: bytes, after: bytes) -> str:
-    """The reason, if the fault is a name that is legal but too new for expat."""
+    """The cause, if the fault is a name that is legal but too new for expat."""
     letter = after[:4].decode(errors="replace")[:1]
     if not (re.match(FIFTH_EDITION_LETTER, letter) and re.search(WITHIN_NAME, before)):
         return ""

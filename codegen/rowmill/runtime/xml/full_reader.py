@@ -88,7 +88,7 @@ class FullReader(XmlReader):
             return super().decoded(input)
         except ParseError as error:
             if error.line:  # so it is about the declaration, and not about the file
-                reworded(error, f"{error.reason}, {ENCODING_HINT}")
+                error.hint = ENCODING_HINT
             raise
 
     def check_encoding(self, prolog: bytes | bytearray) -> None:
@@ -109,37 +109,42 @@ class FullReader(XmlReader):
         try:
             super().feed(wanted, is_last)
         except ParseError as error:
-            reason = readable_reason(error.reason)
-            if "has no xmlns:" in reason and not self.options.repair:
-                reason += f"; {REPAIR_HINT}"
-            reworded(error, reason)
+            reworded(error, readable_reason(error.reason))
+            if "has no xmlns:" in error.reason and not self.options.repair:
+                error.hint = REPAIR_HINT
             raise
 
     def bad_doctype(self, error: expat.ExpatError, doctype: Doctype) -> ParseError:
         if doctype.reading[1:]:
             return self.error(f"cannot read the DTD {self.options.dtd}: {error}")
         found = super().bad_doctype(error, doctype)
-        hint = "--repair (repair=True) reads the document without it"
-        return reworded(found, f"{found.reason}; {hint}")
+        found.hint = "--repair (repair=True) reads the document without it"
+        return found
 
-    def explain(self, error: expat.ExpatError, before: bytes, after: bytes) -> str:
+    def explained(
+        self, error: expat.ExpatError, before: bytes, after: bytes
+    ) -> ParseError:
         before, after = map(with_own_characters, (before, after))
+        found = super().explained(error, before, after)
         problem = expat.ErrorString(error.code)
         is_invalid = problem == expat.errors.XML_ERROR_INVALID_TOKEN
-        if is_invalid and (reason := newer_name(before, after)):
-            return reason
-        if b"<" not in before + after[:1] and b"\0" in after and not self.window.offset:
-            return LOOKS_BINARY
-        reason = super().explain(error, before, after)
-        if reason.startswith("<"):  # it names an element that is never closed
-            return reason
-        if "is not UTF-8" in reason:
-            return f"{reason}, {ENCODING_HINT}"
-        if self.options.repair or not self.would_repair(problem, before, after):
-            return reason
-        return f"{reason}; {REPAIR_HINT}"
+        if is_invalid and (cause := newer_name(before, after)):
+            found.hint = cause
+        elif (
+            b"<" not in before + after[:1] and b"\0" in after and not self.window.offset
+        ):
+            reworded(found, LOOKS_BINARY)
+        elif "is not UTF-8" in found.reason:
+            found.hint = ENCODING_HINT
+        elif not found.reason.startswith("<"):  # or an element is never closed
+            found.hint = (
+                REPAIR_HINT if self.would_repair(problem, before, after) else ""
+            )
+        return found
 
     def would_repair(self, problem: str, before: bytes, after: bytes) -> bool:
+        if self.options.repair:
+            return False
         if self.handler.has_ended:
             return after.startswith((b"\0", b"\x1a"))
         if not self.handler.open_names() and after[:9].upper() == b"<!DOCTYPE":

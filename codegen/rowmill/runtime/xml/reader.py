@@ -305,20 +305,21 @@ class XmlReader:
         text = self.behind + window.data[: window.end]
         at = max(0, offset - window.offset + len(self.behind))
         before, after = text[max(0, at - QUOTABLE) : at], text[at : at + QUOTABLE]
-        reason = decoding_fault(window.input, after) or self.explain(
-            error, before, after
-        )
+        line = error.lineno + self.line_shift
         if not (after or self.handler.has_ended or self.handler.open_names()):
-            reason = "it holds no XML"
-        return self.error(reason, error.lineno + self.line_shift)
+            return self.error("it holds no XML", line)
+        if reason := decoding_fault(window.input, after):
+            return self.error(reason, line)
+        return self.explained(error, before, after)
 
-    def explain(self, error: expat.ExpatError, before: bytes, after: bytes) -> str:
+    def explained(
+        self, error: expat.ExpatError, before: bytes, after: bytes
+    ) -> ParseError:
         reason, names = explain(error, before[-30:], after), self.handler.open_names()
         if names and reason.startswith(("the input ends", "malformed XML: mismatched")):
-            return (
-                f"<{names[-1]}>, of line {self.open_line()}, is never closed: {reason}"
-            )
-        return reason
+            opened = f"<{names[-1]}>, of line {self.open_line()}"
+            reason = f"{opened}, is never closed: {reason}"
+        return self.error(reason, error.lineno + self.line_shift)
 
 
 def path_of(written_names: list[str]) -> str:
