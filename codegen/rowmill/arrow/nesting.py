@@ -184,9 +184,8 @@ class WaitingRows:
         if not (last and self.ordinals):
             return self.no_rows, np.zeros(0, np.int64)
         # A copy, since a slice would keep all of a batch in memory.
-        structs, ordinals = pa.concat_arrays(self.structs), np.concatenate(
-            self.ordinals
-        )
+        structs = pa.concat_arrays(self.structs)
+        ordinals = np.concatenate(self.ordinals)
         if (ordinals[1:] < ordinals[:-1]).any():  # as under a recursive parent
             order = np.argsort(ordinals, kind="stable")
             structs, ordinals = structs.take(order), ordinals[order]

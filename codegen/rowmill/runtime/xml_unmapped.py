@@ -48,10 +48,8 @@ class CountedElement(LaneElement):
         return Unmapped("") if isinstance(found, Skipped) and counts else found
 
     def resolve_attribute(self, name: str, raw: str) -> ResolvedAttribute:
-        found, others = (
-            super().resolve_attribute(name, raw),
-            self.state.other_attributes,
-        )
+        found = super().resolve_attribute(name, raw)
+        others = self.state.other_attributes
         is_taken = found.key or self.markup or (others and others.takes(name))
         is_data = not (name in XSI_ATTRIBUTES or declares_namespace(raw))
         if is_taken or found.problem or not is_data or not counts_within(self.state):
@@ -62,9 +60,8 @@ class CountedElement(LaneElement):
 def counting_text(machine: Machine, refused: tuple[str, ...]) -> Callable[[], None]:
     """Takes the place of the machine's `refuse_text`. `refused` holds for all states."""
     refuse, raw = machine.refuse_text, machine.raw
-    counted: dict[int, object] = (
-        {}
-    )  # by depth, the last place; its text may be in pieces
+    # By depth, the last place; its text may be in pieces.
+    counted: dict[int, object] = {}
 
     def count() -> None:
         place, state = raw.place, raw.place[ELEMENT].state

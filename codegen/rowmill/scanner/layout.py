@@ -121,9 +121,8 @@ class ScanBuffers(NamedTuple):
     trace: Bytes
     state: Annotated[Any, STATE]
     nodes: Annotated[Any, NODE]
-    guesses: (
-        Offsets  # for each node, the last seen first child, first attribute and next
-    )
+    # For each node, the last seen first child, first attribute and next.
+    guesses: Offsets
     buckets: Offsets  # an open-addressed hash table of nodes
     pool: Bytes  # names and constants
     actions: Annotated[Any, ACTION]

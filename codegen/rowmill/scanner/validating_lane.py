@@ -39,9 +39,8 @@ class ValidatingScanner(Scanner):
         if not state:
             return False
         self.state_after_run = state
-        are_documents = (
-            run.children > 1 and not document.ancestors
-        )  # each has its own IDs
+        # Each document has its own IDs.
+        are_documents = run.children > 1 and not document.ancestors
         return not identities or (
             not are_documents and document.could_record_ids(identities)
         )

@@ -24,11 +24,9 @@ def parent_ordinal_column(parent: str) -> str:
 
 class LinkedRows(TableRows):
     def key_of(self, parent: str, *routes: Route) -> Values:
-        batch, vectors, builder = (
-            self.batch,
-            self.batch.vectors,
-            self.batch.builders[parent],
-        )
+        batch = self.batch
+        vectors = self.batch.vectors
+        builder = self.batch.builders[parent]
         rows = vectors.pick(batch.follow_any(self.table, routes), self.index)
         rows = vectors.keep(rows, vectors.pick(builder.members(batch), rows))
         return ordinals_of(self, builder.raw_table, rows)

@@ -203,9 +203,7 @@ class ValueCheck:
             raise ValueError(f"{text!r:.80} has {length} {unit}; expected {wanted}")
 
     def accepts(self, texts: Collection[str], scope: Scope) -> bool:
-        """Whether all the texts are valid. Short ones are remembered, as they tend to
-        recur.
-        """
+        """Whether all the texts are valid. Short ones are remembered, as they tend to recur."""
         if self.valid.issuperset(texts):
             return True
         new = set(texts) - self.valid
@@ -219,9 +217,7 @@ class ValueCheck:
         return True
 
     def accepts_column(self, texts: list[str], scope: Scope) -> bool:
-        """Whether all the texts are valid, judged by a few extreme ones where that is
-        enough.
-        """
+        """Whether all the texts are valid, judged by a few extreme ones where that is enough."""
         type_ = self.type
         if self.takes_all or not texts:
             return True

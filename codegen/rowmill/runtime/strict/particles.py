@@ -139,9 +139,7 @@ class PositionAutomaton:
         yield None
 
     def enter(self, span: NextRange, leaf: int) -> Position | None:
-        """The position after a leaf of the range, or None if that leaf cannot come
-        first.
-        """
+        """The position after a leaf of the range, or None if that leaf cannot come first."""
         particle, members = self.particles[leaf], span.members
         if particle.first_depth > span.depth:
             return None

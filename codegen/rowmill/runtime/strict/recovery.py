@@ -183,10 +183,8 @@ class RecoveringValidator(WatchedValidator):
             if has_only_text or (disorder and disorder.explains("", state)):
                 fault = ""
         if depth == 1 and self.is_empty_envelope:
-            fault, self.is_empty_envelope = (
-                "the envelope holds no document of the schema",
-                False,
-            )
+            fault = "the envelope holds no document of the schema"
+            self.is_empty_envelope = False
         if fault:  # before what the watchers have found
             self.found.insert(earlier, self.locate().error(fault))
         self.has_stray_text = False

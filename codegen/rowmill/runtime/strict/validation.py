@@ -111,9 +111,7 @@ class Validator:
         )
 
     def record_ids(self, names: Iterable[str]) -> str:
-        """Record IDs and references to them. Returns the violation if an ID comes
-        twice.
-        """
+        """Record IDs and references to them. Returns the violation if an ID comes twice."""
         for name in names:
             if not isinstance(name, Identifier):
                 if name not in self.ids:
@@ -126,9 +124,7 @@ class Validator:
         return ""
 
     def could_record_ids(self, names: list[str]) -> bool:
-        """Whether these IDs are all new and, for a whole document, its references
-        resolve.
-        """
+        """Whether these IDs are all new and, for a whole document, its references resolve."""
         ids = [name for name in names if isinstance(name, Identifier)]
         are_new = len(distinct := set(ids)) == len(ids) and self.ids.isdisjoint(ids)
         return are_new and bool(self.ancestors or distinct.issuperset(names))
@@ -138,9 +134,7 @@ class Validator:
         return False
 
     def pass_over(self, state: ContentState, names: list[str]) -> None:
-        """Move past children that the patterns lane has validated, and record their
-        IDs.
-        """
+        """Move past children that the patterns lane has validated, and record their IDs."""
         if self.ancestors:
             self.state = state
             self.record_ids(names)

@@ -278,9 +278,7 @@ class ElementValidator:
         raise ValueError(self.unexpected(state, name))
 
     def unexpected(self, state: ContentState, name: str) -> str:
-        """The message for a child that may not come now, or for an early end if no
-        name.
-        """
+        """The message for a child that may not come now, or for an early end if no name."""
         leaves = state.open_states()
         names = [known for leaf in leaves for known in leaf.on]
         is_ambiguous = local_name(name) in map(local_name, names)

@@ -56,9 +56,8 @@ class Driver:
         self.lanes: dict[str, Lane] = {}
         self.shares: Counter[str] = Counter()  # the bytes that each lane took
         self.consumed = self.input_size = 0
-        self.too_large: set[LaneElement] = (
-            set()
-        )  # whose last one was too large for a lane
+        # The elements that were too large for a lane when they last came.
+        self.too_large: set[LaneElement] = set()
         self.misses = 0
         self.was_lane_last = False  # whether a lane took the bytes not yet counted
         self.dtd_facts: tuple[object, DtdFacts] = None, NO_DTD  # with their DOCTYPE

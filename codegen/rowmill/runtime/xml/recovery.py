@@ -23,9 +23,8 @@ from .records import RecordMachine
 from .repairing import Malformed, RepairingReader
 
 LARGEST_DOCUMENT = 8 << 20  # bytes of one that can be set aside by itself
-MOST_NAMESAKES = (
-    1000  # tags after a fault, among which an element of their name must end
-)
+# An element with a fault must end within this many later tags of its name.
+MOST_NAMESAKES = 1000
 LOOSE_TAG_REST = rb"""(?>(?:[^<>"']++|"[^<"]*+"|'[^<']*+'|["'])*)>?"""
 SOUND_TAG_REST = rb"""(?>(?:[^<>"']++|"[^<"]*+"|'[^<']*+')*)(>?)"""
 XML_DECLARATION_START = rb"<\?xml\s"
@@ -39,9 +38,8 @@ class FoundTag(NamedTuple):
 
 class ElementEnd(NamedTuple):
     offset: int
-    unclosed: list[
-        FoundTag
-    ]  # if it has no end tag, the later start tags that have none
+    # If it has no end tag: the later start tags that have none either.
+    unclosed: list[FoundTag]
 
 
 class SkippingReader(RepairingReader):
@@ -291,9 +289,8 @@ class RecoveringReader(SkippingReader):
         end = starts[0] if starts else window.offset + window.end
         if raw.record:
             self.machine.end_record(end - window.offset)
-        raw.record = (
-            record  # so that what is missing from the open elements is no fault
-        )
+        # Inside a record that is set aside, what the open elements lack is no fault.
+        raw.record = record
         with self.faults_unheard():
             self.close_to(0)
         raw.record = window.hold = None

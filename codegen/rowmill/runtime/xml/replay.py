@@ -31,9 +31,8 @@ class Replay:
         reader.open(in_memory("", text))
         raw.place, raw.record = request.place, request.record
         for table, count in before.items():
-            raw.open(
-                table, {}
-            )  # in the place of a row that is open around the children
+            # This stands for a row that is open around the children.
+            raw.open(table, {})
             raw.rows[table].clear()
             raw.counts[table] = raw.released[table] = count
         reader.window.offset = request.offset + start - len(WRAPPER)

@@ -127,21 +127,17 @@ def join_run(
 
 def scan(buffers: t.ScanBuffers, parent: int, most_depth: int, takes_one: int) -> None:
     """Take children of `parent`, from the state's `done` on; it is left after the last."""
-    data, nodes, guesses, state = (
-        buffers.data,
-        buffers.nodes,
-        buffers.guesses,
-        buffers.state[0],
-    )
+    data = buffers.data
+    nodes = buffers.nodes
+    guesses = buffers.guesses
+    state = buffers.state[0]
     for table in range(len(buffers.current)):
         buffers.current[u(table)] = 0
     at, top, end, depth = state.done, state.done_top, state.end, 0
-    state.why, state.used, state.collecting, state.origin = (
-        t.STOPPED,
-        state.done_used,
-        0,
-        at,
-    )
+    state.why = t.STOPPED
+    state.used = state.done_used
+    state.collecting = 0
+    state.origin = at
     state.last_entity, state.traced = BAD, state.done_traced
     level = buffers.stack[0]
     level.node, level.children, level.run = parent, state.children, 0
