@@ -149,4 +149,4 @@ def load(source: Source, output: str | PathLike[str], **options: Any) -> LoadRes
     names = {field.name for field in fields(CompileOptions)} & options.keys()
     job = CompileOptions(**{name: options.pop(name) for name in names})
     storing = LoadOptions(fspath(output), **options)
-    return run_load(Compiler(job), source, storing).result()
+    return run_load(Compiler(job, is_for_one_load=True), source, storing).result()

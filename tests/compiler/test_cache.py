@@ -76,6 +76,24 @@ def test_it_is_not_used_once_another_file_would_be_imported(run, tmp_path):
     assert run(A_xsd=part("urn:o", "int"))[1] is True
 
 
+def test_a_load_keeps_a_descriptor_alone_unless_it_follows_the_data(
+    tmp_path, monkeypatch
+):
+    monkeypatch.setenv("ROWMILL_CACHE_DIR", str(tmp_path / "cache"))
+    path = tmp_path / "load.xml"
+
+    def loaded(body):
+        source = f"<log><r>{body}</r></log>".encode()
+        rowmill.load(source, tmp_path / "out.csv", descriptor=path, if_exists="replace")
+        return (tmp_path / "out.csv").read_text().split(",")[0]
+
+    for columns, names, entries in ([], "ab", 0), (['NODE="a"'], "aa", 1):
+        path.write_text(descriptor(table("t", 'NODE="r"', *columns)))
+        os.utime(path, (1e9, 1e9))
+        assert loaded("<a>1</a>") + loaded("<b>2</b>") == names
+        assert len(os.listdir(tmp_path / "cache/parsers")) == entries
+
+
 def test_a_cached_parser_writes_by_the_files_it_was_made_of(run, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     first, second = (rowmill.compile("main.xsd", "load.xml") for _ in range(2))

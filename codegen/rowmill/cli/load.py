@@ -97,7 +97,7 @@ def load(job: CompileOptions, inputs: tuple[str, ...], **given: Any) -> None:
     from ..running import run_load
     from .progress import ProgressBar, show_summary
 
-    compiler = Compiler(job)
+    compiler = Compiler(job, is_for_one_load=True)
     may_need_pandas = options.spark or job.predicates
     with (
         nullcontext() if may_need_pandas else without_pandas(),

@@ -45,8 +45,8 @@ def with_absolute_paths(options: CompileOptions) -> CompileOptions:
 
 
 def cache_entry(options: CompileOptions) -> CacheEntry | None:
-    """Only a parser from a schema and a descriptor's file, with no samples, is cached."""
-    if not options.schema or options.descriptor is None or options.samples:
+    """Only a parser from a descriptor's file, with no samples, is cached."""
+    if options.descriptor is None or options.samples:
         return None
     if isinstance(options.descriptor, DescriptorText):
         return None
@@ -64,7 +64,8 @@ class Compiler:
     `Compiler(CompileOptions("orders.xsd", "orders.load.xml")).plan()`.
     """
 
-    def __init__(self, options: CompileOptions) -> None:
+    def __init__(self, options: CompileOptions, is_for_one_load: bool = False) -> None:
+        """With no schema, only a load uses the cache: others may outlive their files."""
         self.options = options
         self.report = Report()  # about the files; each plan starts from a copy
         # For an append: the descriptors of the destination's tables, the latest first.
@@ -74,7 +75,9 @@ class Compiler:
         self.sample: Sampled | None = None  # what the samples hold, if there are any
         self.takes_samples = True  # from a load's inputs, if the options name none
         self._is_format_chosen = bool(options.descriptor or options.schema)
-        self._entry = cache_entry(options)
+        self._entry = (
+            cache_entry(options) if options.schema or is_for_one_load else None
+        )
         self.cached = self._entry.source() if self._entry else None  # a parser's source
         if self.cached is not None:  # the files may be read later, from another folder
             self.options = with_absolute_paths(options)
@@ -202,7 +205,7 @@ class Compiler:
 
         plan = self.plan(of_inputs)
         source = bare_source(plan)
-        if self._entry and not plan.diagnostics:
+        if self._entry and not (plan.diagnostics or self.wants_sample):
             self._entry.keep(source, self.format.schema_files)
         return Build(source, plan.diagnostics)
 
