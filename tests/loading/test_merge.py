@@ -79,6 +79,49 @@ def test_tables_that_a_merge_empties_remember_their_inputs(store):
     assert state(store) == []
 
 
+def test_keys_match_by_value_however_they_are_spelled(store):
+    for kind, nights in {
+        "decimal": [["1.5", "2"], ["1.50", "2.0"]],
+        "datetime": [["2031-01-01T01:00:00+01:00"], ["2031-01-01T00:00:00Z"]],
+        "double": [["-0", "NaN"], ["NaN", "0", "NaN"]],
+    }.items():
+        columns = f'ATTR="id" TYPE="{kind}"', 'ATTR="v"'
+        keyed = table(f"by_{kind}", 'NODE="a" KEY="id"', *columns)
+        for version, keys in zip("ab", nights, strict=True):
+            merge(store.target, keyed, "".join(article(key, version) for key in keys))
+        versions = [row["v"] for row in store.tables()[f"by_{kind}"]]
+        assert versions == ["b"] * len(nights[0])
+
+
+@pytest.mark.parametrize("store", ["duckdb"], indirect=True)
+def test_a_key_that_cannot_be_widened_is_named(store):
+    merge(store.target, ARTICLES, article(1, "a"))
+    with pytest.raises(rowmill.DestinationError, match="column id .* give the column"):
+        merge(store.target, ARTICLES, article(10**25, "a"))
+
+
+def test_a_night_says_what_it_did(store):
+    os.mkdir("in")
+    load = saved(Path(), "d.xml", descriptor(FEED))
+    job = {"if_exists": "merge", "allow_empty": True, "rejects": "bad.jsonl"}
+
+    def night(**more):
+        return rowmill.load("in", store.target, descriptor=load, **job, **more)
+
+    assert night().loaded == []
+    saved(
+        Path("in"), "a.xml", f'<log>{article(1, "a", "Ann")}{article("x", "a")}</log>'
+    )
+    saved(Path("in"), "notes.pdf", "%PDF")
+    with pytest.raises(rowmill.ParseError, match="over --max-rejects"):
+        night(max_rejects=0)
+    result = night(max_rejects=1)
+    assert (result.rows, result.rejected) == ({"articles": 1, "authors": 1}, 1)
+    assert (result.loaded, result.passed_over) == (["in/a.xml"], ["in/notes.pdf"])
+    assert night().skipped == ["in/a.xml"]
+    assert state(store) == [(1, "a", "Ann")]
+
+
 def test_a_key_of_two_columns(store):
     columns = 'ATTR="org"', ID, 'ATTR="v" REQUIRED="true"'
     plain = table("t", 'NODE="a"', *columns, children=AUTHORS)

@@ -74,9 +74,14 @@ def concatenated(*parts: pa.Array | str) -> pa.Array:
     return pc.binary_join_element_wise(*parts, "")
 
 
+def as_key(values: pa.Array) -> pa.Array:
+    """As in a database, -0 is the same key as 0."""
+    return pc.add(values, 0.0) if pa.types.is_floating(values.type) else values
+
+
 def key_texts(columns: Sequence[pa.Array]) -> pa.Array:
     """For each row, a text that is the same just if all these values are, in any width."""
-    *others, last = map(spelled, columns)
+    *others, last = (spelled(as_key(values)) for values in columns)
     sizes = [pc.binary_length(texts).cast(pa.string()) for texts in others]
     return pc.binary_join_element_wise(*sizes, *others, last, " ")
 

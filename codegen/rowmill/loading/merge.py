@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from ..arrow.nesting import FlatTables
 from ..arrow.stream import ArrowBatch
 from ..destinations.merging import NamedKeys, Removal, TableJoin, mark_rows_below
-from ..destinations.spelling import spelled
+from ..destinations.spelling import key_texts, spelled
 from ..destinations.spool import SpooledTable, TableSpool
 from ..runtime.errors import DestinationError
 from ..runtime.full_program import Program
@@ -134,6 +134,8 @@ def sorted_groups(
     key: Sequence[pa.Array], then_by: Sequence[pa.Array] = ()
 ) -> tuple[Any, Any]:
     """A stable order of the rows by key, and whether each is then the last with its key."""
+    # As numbers, two NaNs would differ.
+    key = [key_texts([p]) if pa.types.is_floating(p.type) else p for p in key]
     columns = {str(n): column for n, column in enumerate([*key, *then_by])}
     order = pc.sort_indices(
         pa.record_batch(columns), [(n, "ascending") for n in columns]

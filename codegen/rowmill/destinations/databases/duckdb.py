@@ -116,6 +116,8 @@ class DuckDatabase(FileDatabase):
     def widen(
         self, table: SqlTable, name: str, stored: pa.Field, source: SpooledTable
     ) -> pa.Field:
+        if name == table.table.key or name in table.table.unique:
+            return stored  # DuckDB retypes no column of a key
         column, old = table.column(name), self.dialect.type_name(stored)
 
         def holds_stored(kind: pa.DataType) -> bool:

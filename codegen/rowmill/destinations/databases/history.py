@@ -4,7 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from decimal import Decimal
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import pyarrow as pa
@@ -63,8 +63,9 @@ class DatabaseTables:
         with reading_record(f"the table {LOADS} of {self.shown}"):
             check_format(self.database.query(query)[0][0] or 0, self.shown)
             inputs = defaultdict(list)
+            parsed = cache(json.loads)  # inputs with equal counts share one dict
             for number, *input, rows in self.select(INPUTS):
-                inputs[number].append(StoredInput._make([*input, json.loads(rows)]))
+                inputs[number].append(StoredInput._make([*input, parsed(rows)]))
             self.recorded = []
             for number, _, time, descriptor, *texts in self.select(LOADS):
                 rest = dict(zip(_AS_JSON, map(json.loads, texts), strict=True))

@@ -42,14 +42,23 @@ class RowRemover:
                     for keys in removal.replaced:
                         self.mark_named(each, removal, keys)
             marked = [table for table, count in self.counts.items() if count]
-            mark_rows_below(marked, self.joins, self.mark_children)
+            parents = {join.parent for join in self.joins}
+            inner = [join for join in self.joins if join.child in parents]
+            mark_rows_below(marked, inner, self.mark_children)
+            for child, column, parent in self.joins:
+                # A table with none below it needs no marks of its own.
+                if child not in parents and self.counts.get(parent):
+                    self.delete(child, column, self.marks[parent])
             for table, marks in reversed(self.marks.items()):
-                is_marked = f"{quoted(self.keys[table])} IN (SELECT k FROM {marks})"
-                database.run([f"DELETE FROM {self.path(table)} WHERE {is_marked}"])
+                self.delete(table, self.keys[table], marks)
         database.run(f"DROP TABLE {marks}" for marks in self.marks.values())
 
     def path(self, table: str) -> str:
         return self.database.statements.prefix + quoted(table)
+
+    def delete(self, table: str, column: str, marks: str) -> None:
+        is_marked = f"{quoted(column)} IN (SELECT k FROM {marks})"
+        self.database.run([f"DELETE FROM {self.path(table)} WHERE {is_marked}"])
 
     def mark(self, table: str, condition: str) -> bool:
         """Mark the rows that meet a condition. Returns whether any of them is new."""
