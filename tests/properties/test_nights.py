@@ -12,6 +12,7 @@ from cases import descriptor, saved, table
 from loads import in_empty_folder  # noqa: F401
 from random_cases.cases import seeds
 from rowmill.destinations.databases.database import Database
+from rowmill.loading.rejects import Rejects
 
 NOTES = table("notes", 'NODE="n"', 'NAME="text"')
 LINES = table("lines", 'NODE="l"', 'ATTR="count" TYPE="integer"', children=NOTES)
@@ -65,7 +66,10 @@ def stored_orders(store, key):
 
 
 def killed_at(step, load):
-    """Run the load in a process that dies before that many statements or renames."""
+    """Run the load in a process that dies before that many statements or renames.
+
+    If there are fewer, it dies between storing the tables and storing the rejects.
+    """
     if not (child := os.fork()):
         count = itertools.count(1)
 
@@ -74,8 +78,8 @@ def killed_at(step, load):
 
         try:
             os.rename, Database.run = dying(os.rename), dying(Database.run)
+            Rejects._commit = lambda _: os._exit(0)
             load()
-            os._exit(0)
         finally:
             os._exit(1)
     assert os.waitpid(child, 0)[1] == 0
@@ -100,6 +104,7 @@ def test_a_destination_agrees_with_a_dict(store, seed):
         return parser.load("in", store.target, **options)
 
     for night in range(4):
+        before = {own: order for own, order in expected.items() if order}
         for number in range(chance.randint(1, 3)):
             if sent and chance.random() < 0.25:
                 text, events = chance.choice(sent), []
@@ -108,7 +113,12 @@ def test_a_destination_agrees_with_a_dict(store, seed):
             sent.append(saved(Path("in"), f"{night}-{number}.xml", text).read_text())
             for own, order in events:
                 expected[own] = order
-        if night and chance.random() < 0.6:
-            killed_at(chance.randint(1, 9 if store.kind == "parquet" else 35), load)
+        after = {own: order for own, order in expected.items() if order}
+        if night and chance.random() < 0.8:
+            killed_at(chance.randint(1, 12 if store.kind == "parquet" else 40), load)
+            if store.kind != "parquet":  # whose commit the next load finishes or undoes
+                assert stored_orders(store, key) in (before, after)
         load()
-        assert stored_orders(store, key) == {k: v for k, v in expected.items() if v}
+        assert stored_orders(store, key) == after
+        rejects = sum(text.count('"many"') for text in set(sent))
+        assert len(Path("bad.jsonl").read_text().splitlines()) == rejects

@@ -128,6 +128,8 @@ class RecordedLoad:
         compiler.stored_descriptors = [] if self.written else self.earlier.descriptors
         refuse_nested(e for e in history if e.descriptor in self.earlier.descriptors)
         stored = DigestSet(self.earlier.inputs)
+        if rejects and options.keeps_stored_rows:
+            rejects.recover(stored.digests)
         self.filter = InputFilter(stored if options.skips_stored_inputs else None)
         source.items.admits = self.filter.admits
         load.inputs.before_pass = self.filter.restart
@@ -151,6 +153,9 @@ class RecordedLoad:
             files = [*summary.loaded, *files_with_cells(self.load.inputs.source.items)]
             refuse_to_overwrite(self.options, files, summary.tables)
             self.destination.record(self.pending_load(summary, loaded))
+            if self.rejects:
+                known = {input.digest for input in self.earlier.inputs}
+                self.rejects.keep_copy({input.digest for input in loaded} - known)
         return summary
 
     def earlier_loads(self, history: Sequence[HistoryEntry]) -> EarlierLoads:

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from ...runtime.errors import DestinationError, namesake_tables
 from ...runtime.outputs.folders import IfExists, TableFileNames, writing_to
+from ...runtime.outputs.stages import clear_abandoned_stages
 from ...runtime.tables import Table
 from ..fitting import marked_schema, with_comments
 from ..history import HistoryEntry, PendingLoad, placed_as, remembered_loads
@@ -105,6 +106,8 @@ class TableFiles:
         if stored_tables is None or not os.path.isdir(stored_tables.folder):
             return []
         with locked_folder(stored_tables.folder):
+            # Here too, since a load that finds nothing new makes no commit.
+            clear_abandoned_stages(os.path.realpath(stored_tables.folder))
             return remembered_loads(stored_tables)
 
     def name_of(self, table: str) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Self
 
 from ..options import Reject
+from ..outputs.folders import writing_to
 from ..tables import Table
 from .builders import TableBatch
 from .packing import pack_columns, unpack_columns
@@ -17,21 +18,29 @@ class Spool:
         self.entries: list[tuple[int, Table | None, int]] = []
 
     def __enter__(self) -> Self:
-        from tempfile import TemporaryFile
+        from tempfile import TemporaryFile, gettempdir
 
-        self.file = TemporaryFile()
+        self.shown = f"a temporary file in {gettempdir()}"
+        with writing_to(self.shown):
+            self.file = TemporaryFile()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.file.close()
+        self.file.raw.close()  # with no flush, which a full disk would refuse again
 
     def add(self, events: Iterable[TableBatch | Reject]) -> None:
         for event in events:
             if isinstance(event, TableBatch):
-                size = self.file.write(self.vectors.packed(event.columns))
+                size = self.write(self.vectors.packed(event.columns))
                 self.entries.append((size, event.table, event.records))
             else:
-                self.entries.append((self.file.write(pack_columns([event])), None, 0))
+                self.entries.append((self.write(pack_columns([event])), None, 0))
+
+    def write(self, data: bytes) -> int:
+        with writing_to(self.shown):
+            size = self.file.write(data)
+            self.file.flush()
+        return size
 
     def __iter__(self) -> Iterator[TableBatch | Reject]:
         self.file.seek(0)
