@@ -146,8 +146,8 @@ def main(
     databases  size * 2     whole processes to DuckDB and PostgreSQL, against xml2db
     merging                 10,000 records into size * 50,000, and against dlt
     spark      size * 10    on a warm local Spark, against its own XML reader
-    text       size / 2     RIS and CSV against rispy and csv; OFX and ofxparse at size / 50
-    json       size / 5     nested JSON, against json.loads and pandas.json_normalize
+    text       size / 2     CSV against pyarrow and csv, RIS against rispy; ofxparse at size / 50
+    json       size / 2     JSON Lines against pyarrow; pandas.json_normalize at size / 5
     records    size         nested forms against flat tables; records() and xsdata at size / 10
     writing    size         a generated write() against lxml.etree.xmlfile
     writing-memory          peak memory of rowmill write, for size * 200,000 rows

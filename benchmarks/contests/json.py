@@ -1,4 +1,4 @@
-"""Nested JSON to tables: a generated module against json.loads and pandas.json_normalize."""
+"""JSON: a generated module against pandas.json_normalize; Arrow against pyarrow."""
 
 import json
 import random
@@ -11,6 +11,7 @@ from typing import Any
 from ..inputs.files import Input, ShapeFiles, saved
 from ..report.results import Comparison, Finding, Note
 from ..timing import ROWMILL, Failure, best_of, run, seconds_of
+from .tabular import JsonLinesFormat, against_pyarrow
 from .xml import RunSettings, timed
 
 JSON = Comparison("generated read(), JSON", "json.loads and pandas.json_normalize", 2)
@@ -75,8 +76,9 @@ def normalized(path: Path) -> dict[str, Any]:
 
 
 def json_contest(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
+    yield from against_pyarrow(JsonLinesFormat(), settings)
     if not find_spec("pandas"):
-        yield Note("json was skipped: pandas is not installed.")
+        yield Note("json leaves out pandas, which is not installed.")
         return
     input = orders_file(case.folder / "orders.json", settings.size / 5)
     load = saved(case.folder / "json.load.xml", DESCRIPTOR)

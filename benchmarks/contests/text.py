@@ -1,4 +1,4 @@
-"""Text: a generated module against ofxparse, rispy and the csv module."""
+"""Text: a generated module against ofxparse, rispy and the csv module; Arrow against pyarrow."""
 
 import csv
 import random
@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from ..inputs.files import ShapeFiles
 from ..report.results import Comparison, Finding, Timing
 from ..timing import ROWMILL, Failure, best_of, drain, run, seconds_of
+from .tabular import CsvFormat, against_pyarrow
 from .xml import RunSettings
 
 WORDS = [
@@ -190,3 +191,4 @@ def text(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
     with TemporaryDirectory() as folder:
         for name, shape in SHAPES.items():
             yield comparison(name, shape, Path(folder), settings)
+    yield from against_pyarrow(CsvFormat(), settings)

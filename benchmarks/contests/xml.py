@@ -62,7 +62,7 @@ def arrow(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
     expected, shares = peer.parse(input.path), []
     for threads in (1, 2):
         check_arrow(case.arrow_tables, parser.to_arrow(input.path, threads), expected)
-        shares.append(_shares(parser.engine_bytes))
+        shares.append(engine_shares(parser.engine_bytes))
     del expected
     one, two, *theirs = best_of(
         settings.repeat,
@@ -128,7 +128,7 @@ def strict_arrow(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
             raise Failure(f"the strict parser gives other rows of {name}")
     del checked, plain
     ours, theirs = best_of(settings.repeat, *(partial(seconds_of, r) for r in reads))
-    shares = _shares(parsers[0].engine_bytes)
+    shares = engine_shares(parsers[0].engine_bytes)
     yield timed(STRICT_ARROW, case, input, ours, theirs, Engines=shares)
 
 
@@ -200,7 +200,7 @@ def _against_xmlschema(
     return timed(TO_DICT, case, input, ours, theirs)
 
 
-def _shares(engine_bytes: dict[str, int]) -> str:
+def engine_shares(engine_bytes: dict[str, int]) -> str:
     total = sum(engine_bytes.values())
     return ", ".join(f"{name} {n / total:.1%}" for name, n in engine_bytes.items())
 

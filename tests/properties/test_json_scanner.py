@@ -94,6 +94,27 @@ def test_the_scanner_reads_every_spelling_of_a_value(orders):
         assert assert_alike(orders, data, False, size) > 0.5
 
 
+def test_the_scanner_gives_what_the_json_module_reads(orders):
+    def text(value):
+        return json.dumps(value) if isinstance(value, bool) else value
+
+    rng = random.Random(2)
+    for _ in range(4):
+        records = [order(rng, n) for n in range(80)]
+        data = joined(rng, records).encode()
+        tables = orders.to_arrow(data, engine="scanner", block_size=100)
+        assert orders.engine_bytes["scanner"] > 0.8 * len(data)
+        read = [json.loads(each, parse_int=str, parse_float=str) for each in records]
+        rows, lines = tables["t"].to_pydict(), tables["u"].to_pydict()
+        assert rows["v"] == [text(each.get("v")) for each in read]
+        assert rows["ov"] == [text((each.get("o") or {}).get("v")) for each in read]
+        assert list(zip(lines["PARENT_ID"], lines["v"], strict=True)) == [
+            (number, text(line.get("v")))
+            for number, each in enumerate(read, 1)
+            for line in each.get("lines", ())
+        ]
+
+
 def test_an_odd_value_or_a_bad_one_fares_as_in_the_machine(orders):
     rng = random.Random(1)
     for value in ODD_VALUES:

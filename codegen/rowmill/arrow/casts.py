@@ -29,7 +29,8 @@ class TextBytes:
         is_filled = self.starts != self.ends
         count = np.count_nonzero(is_filled)
         if count < len(is_filled):
-            self.starts, self.ends = self.starts[is_filled], self.ends[is_filled]
+            kept = np.flatnonzero(is_filled)
+            self.starts, self.ends = self.starts.take(kept), self.ends.take(kept)
         return bool(count == self.values)
 
     def within(self, least: int, most: int) -> bool:

@@ -19,7 +19,7 @@ from .json_tape import JsonTape, TapeColumn
 from .vectors import numbers
 
 WORTH_SCANNING = 1 << 20  # characters of input
-RUNS_A_TAPE = 16  # a tape is as long as so many runs of the column lane
+RUNS_A_TAPE = 26  # a tape is as long as so many runs of the column lane
 
 
 class TapeExtractor(JsonRowExtractor):

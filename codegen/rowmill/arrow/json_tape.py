@@ -36,17 +36,24 @@ KINDS: dict[type, int] = {
 read_objects = Kernel("json_values.read_objects")
 
 
+def pooled(size: int, dtype: Any) -> Any:
+    """An array from Arrow's pool, which keeps its pages, where malloc would give them back."""
+    return np.frombuffer(pa.allocate_buffer(size * np.dtype(dtype).itemsize), dtype)
+
+
 def new_buffers(data: bytes) -> JsonBuffers:
     size = len(data) + 2 * WIDTH  # each value takes at least a byte
+    padded = pooled(size, np.uint8)
+    padded[: len(data)], padded[len(data) :] = np.frombuffer(data, np.uint8), 0
     return JsonBuffers(
-        data=np.frombuffer(data + bytes(2 * WIDTH), np.uint8),
-        kinds=np.empty(size, np.uint8),
-        value_paths=np.empty(size, np.uint16),
-        parents=np.empty(size, np.int32),
-        offsets=np.empty(size, np.int32),
-        heap=np.empty(size, np.uint8),
+        data=padded,
+        kinds=pooled(size, np.uint8),
+        value_paths=pooled(size, np.uint16),
+        parents=pooled(size, np.int32),
+        offsets=pooled(size, np.int32),
+        heap=pooled(size, np.uint8),
         paths=np.zeros(JSON_PATHS, JSON_PATH),
-        keys=np.empty(size, np.uint8),
+        keys=pooled(size, np.uint8),
         totals=np.zeros(1, JSON_TOTALS),
     )
 

@@ -53,23 +53,44 @@ class Decoded(NamedTuple):
     last_line: int
 
 
+def read_after(left: bytearray, input: Input, size: int) -> bytearray:
+    """What was left over, and so many more bytes, which are not copied."""
+    data = bytearray(len(left) + min(size, input.size or size))
+    data[: len(left)] = left
+    count = input.readinto(memoryview(data)[len(left) :])
+    del data[len(left) + count :]
+    return data
+
+
 def decoded_blocks(
     input: Input,
     encoding: str,
     keeps_returns: bool,
     size: Callable[[], int] = lambda: TEXT_BLOCK,
     advice: str = NAME_THE_ENCODING,
+    shortcut: Callable[[bytearray], tuple[int, int]] | None = None,
 ) -> Iterator[Decoded]:
-    """With an empty `encoding`, the input is in the one that it declares, or in UTF-8."""
+    """With an empty `encoding`, the input is in the one that it declares, or in UTF-8.
+
+    A `shortcut` is offered each block as UTF-8, and returns how many bytes and lines it
+    took from its start. Those make a block without text, and the rest begins the next.
+    """
     encoding = marked_encoding(input) or encoding or ofx_encoding(input) or "utf-8"
     input = as_utf8(input, encoding)
     utf8 = codecs.getincrementaldecoder("utf-8")()
     decoder = io.IncrementalNewlineDecoder(utf8, translate=not keeps_returns)
-    line, data = 1, b"?"
-    while data:
-        data = input.read(size()) or b""
+    line, left, is_last = 1, bytearray(), False
+    while not is_last:
+        data, left = read_after(left, input, size()), bytearray()
+        is_last = not data
+        if shortcut and data and decoder.getstate() == (b"", 0):
+            taken, lines = shortcut(data)
+            if taken:
+                line, left = line + lines, data[taken:]
+                yield Decoded("", taken, line)
+                continue
         try:
-            text = decoder.decode(data, not data)
+            text = decoder.decode(data, is_last)
         except UnicodeDecodeError as error:
             held_back = "\r" if decoder.getstate()[1] & 1 else ""
             line += line_ends_in(held_back + error.object[: error.start].decode())

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .titles import is_label, is_narrow
 
@@ -19,13 +19,14 @@ class TailRecord(NamedTuple):
     follows_blank: bool
 
 
-def tail_start(text: str) -> int:
-    """Where the last lines of the text begin."""
-    line_end, at = "\n" if "\n" in text else "\r", len(text)
+def tail_start(text: Any) -> int:
+    """Where the last lines of a text, or of its bytes, begin."""
+    feed, return_ = ("\n", "\r") if isinstance(text, str) else (b"\n", b"\r")
+    line_end, at = feed if feed in text else return_, len(text)
     for _ in range(TAIL_LINES):
         if (at := text.rfind(line_end, 0, at)) < 0:
             break
-    return at + 1
+    return int(at + 1)
 
 
 def is_total(cells: Sequence[str]) -> bool:

@@ -44,10 +44,21 @@ class Grid(NamedTuple):
         return lines.replace(self.separator + "\n", "\n")
 
 
+class GridColumns(NamedTuple):
+    """The whole records at the start of some bytes."""
+
+    columns: list[Values]
+    size: int  # in bytes
+    lines: int
+
+
 class GridLane(NamedTuple):
+    name: str
     # From whole lines to a column for each place, or None if the lines are irregular.
     columns: Callable[[Grid, str], list[Values] | None]
     block_size: int = 0  # if it does best with its own
+    # The same from bytes that may be UTF-8, for the records that end within so many.
+    of_bytes: Callable[[Grid, bytearray, int], GridColumns | None] | None = None
 
 
 def grid_of(section: Section, header: Sequence[str], line: str) -> Grid | None:

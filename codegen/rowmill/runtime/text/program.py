@@ -59,34 +59,45 @@ class TextSplitter:
         self.consumed = self.input_start = 0
         self.shares: Counter[str] = Counter()
         self.notices: Counter[str] = Counter()  # so far, by kind
-        self.lanes = [GridLane(list_columns)]
+        self.lanes = [GridLane("columns", list_columns)]
 
     def read(self, input: Input) -> Iterator[None]:
         sections, encoding, keeps_returns = self.splitting
         if self.options.encoding:
             encoding = codec_name(self.options.encoding)
+        lanes = [] if self.options.engine == "machine" else self.lanes
         readers = [
-            TableReader(s, input.name, self.raw, self.options, self.lanes)
-            for s in sections
+            TableReader(s, input.name, self.raw, self.options, lanes) for s in sections
         ]
         self.input_start = self.consumed
         size = partial(self.block_size, readers)
-        for block in decoded_blocks(input, encoding, keeps_returns, size):
-            for reader in readers:
+        shortcut = partial(self.take_bytes, readers[0]) if len(readers) == 1 else None
+        blocks = decoded_blocks(input, encoding, keeps_returns, size, shortcut=shortcut)
+        for block in blocks:
+            for reader in readers if block.text or not block.size else ():
                 for passage, cut in reader.buffer.push(block):
                     self.keep(reader, reader.read(passage, cut))
-            self.consumed = self.shares["text"] = self.consumed + block.size
+            self.consumed += block.size
+            lane = next((reader.lane for reader in readers if reader.lane), None)
+            self.shares[lane.name if lane else "text"] += block.size
             yield
         for reader in readers:
             reader.finish()
             self.report_unread(input.name, reader)
+
+    def take_bytes(self, reader: TableReader, data: bytearray) -> tuple[int, int]:
+        """How many bytes and lines a lane has read without decoding them."""
+        if not (found := reader.offer(data)):
+            return 0, 0
+        self.keep(reader, reader.passage_rows)
+        return found
 
     def block_size(self, readers: list[TableReader]) -> int:
         """Enough bytes to be worth a pass, but too few to start the garbage collector."""
         records = sum(self.raw.counts[each.section.raw_table] for each in readers)
         wanted = RECORDS_A_BLOCK * self.consumed // (records + 1)
         usual = min(max(wanted, LEAST_BLOCK), 16 * LEAST_BLOCK)
-        best = min((reader.block_size for reader in readers), default=0)
+        best = min((r.lane.block_size if r.lane else 0 for r in readers), default=0)
         return self.options.block_size or best or usual
 
     def keep(self, reader: TableReader, passage_rows: PassageRows) -> None:

@@ -16,6 +16,7 @@ from .chunks import PassageRows, RowBlock
 from .columns import FieldFault, FieldReader, FieldSet
 from .cuts import Cut
 from .delimiters import TextFault
+from .footers import tail_start
 from .grids import Grid, GridLane, UncutLines, grid_of
 from .outer import OuterColumns
 from .sections import (
@@ -44,7 +45,7 @@ class TableReader:
         self.raw = raw
         self.options = options
         self.lanes = lanes
-        self.block_size = 0  # that the lane of the last cut does best with
+        self.lane: GridLane | None = None  # that took the last cut
         self.buffer = RecordBuffer(section, source, options)
         self.cutter, self.buffer.cut = self.buffer.cut, self.cut
         self.grid: Grid | None = None  # known once there is a record
@@ -63,7 +64,7 @@ class TableReader:
 
     def cut(self, text: str, is_last: bool) -> Cut:
         """Cut records, unless a lane can turn the lines straight into columns."""
-        self.grid_rows, self.block_size = None, 0
+        self.grid_rows = self.lane = None
         lines = self.grid.whole_lines(text) if self.grid and not is_last else ""
         if self.grid and lines and len(text) - len(lines) <= self.buffer.limit:
             even = self.grid.without_trailing(lines)
@@ -71,9 +72,33 @@ class TableReader:
                 if columns := lane.columns(self.grid, even):
                     cut = partial(self.cutter, lines, True)
                     self.grid_rows = UncutLines(len(columns[0]), cut).records(), columns
-                    self.block_size = lane.block_size
+                    self.lane = lane
                     return Cut([], (), len(lines))
         return self.cutter(text, is_last)
+
+    def offer(self, data: bytearray) -> tuple[int, int] | None:
+        """Let the lane of the last cut read on. Returns the bytes and lines that it took."""
+        grid, of_bytes, buffer = (
+            self.grid,
+            self.lane and self.lane.of_bytes,
+            self.buffer,
+        )
+        if not (grid and of_bytes) or grid.fields.has_trailing or buffer.blocks:
+            return None
+        before = bytearray(buffer.rest.text, "utf-8")
+        data = before + data if before else data
+        stop = tail_start(data) if buffer.has_footer else len(data)
+        found = of_bytes(grid, data, stop)
+        if not found or found.size <= len(before) or stop - found.size > buffer.limit:
+            return None
+        lines = found.lines - before.count(b"\n")
+        passage = buffer.pass_bytes(memoryview(data)[: found.size], lines)
+        uncut = UncutLines(
+            len(found.columns[0]), lambda: self.cutter(passage.decoded(), True)
+        )
+        self.grid_rows = uncut.records(), found.columns
+        self.read(passage, Cut([], (), 0))
+        return found.size - len(before), lines
 
     def fill_grid(self, grid: Grid, records: Records, columns: list[Values]) -> None:
         block = self.block(self.section.raw_table, f"/{self.section.table}", records)

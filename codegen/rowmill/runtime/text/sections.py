@@ -2,7 +2,8 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 from itertools import compress, islice, repeat
 from typing import NamedTuple
 
@@ -44,9 +45,13 @@ class Passage(NamedTuple):
     text: str = ""
     last_line: int = 1
     offset: int = 0
+    decode: Callable[[], str] | None = None  # gives the text, if a lane read the bytes
+
+    def decoded(self) -> str:
+        return self.decode() if self.decode else self.text
 
     def line_at(self, offset: int) -> int:
-        return self.last_line - line_ends_in(self.text[offset:])
+        return self.last_line - line_ends_in(self.decoded()[offset:])
 
     def after(self, used: int) -> "Passage":
         return self._replace(text=self.text[used:], offset=self.offset + used)
@@ -107,6 +112,14 @@ class RecordBuffer:
                 " ROW and its quotes, or raise --max-value-bytes"
             )
             raise self.error(passage, TextFault(0, reason))
+
+    def pass_bytes(self, data: memoryview, lines: int) -> Passage:
+        """Move past records that a lane has read: what was left over, and more `lines`."""
+        source, _, last_line, offset, _ = self.rest
+        self.rest = Passage(source, "", last_line + lines, offset + len(data))
+        self.awaited = 0
+        decode = cache(lambda: with_plain_line_ends(str(data, "utf-8")))
+        return self.rest._replace(offset=offset, decode=decode)
 
     def error(self, passage: Passage, fault: TextFault) -> ParseError:
         line = passage.line_at(fault.offset)
