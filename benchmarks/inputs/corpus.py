@@ -163,6 +163,16 @@ CITATIONS = Table(
     (AUTHORS, HEADINGS),
 )
 
+SUBFIELDS = Table(
+    "subfields", "subfield", (Column("code", "@code"), Column("value", "."))
+)
+CATALOG = Table(
+    "catalog",
+    "collection/record",
+    (Column("leader", "leader"),),
+    (Table("fields", "datafield", (Column("tag", "@tag"),), (SUBFIELDS,)),),
+)
+
 TAG = (Column("key", "@k"), Column("value", "@v"))
 EDIT = (
     Column("number", "@id", "integer"),
@@ -236,6 +246,16 @@ def corpus_shapes(folder: Path) -> tuple[Repeated, ...]:
             arrow_tables=(REVISIONS._replace(path="mediawiki/page/revision"),),
             loop=loops.pages,
             is_valid=False,  # its XSD wants each id once
+        ),
+        Repeated(
+            name="marc",
+            document=folder / "marcxml/loc_general.xml",
+            xsd=folder / "marcxml/xsd/MARC21slim.xsd",
+            first=b"<marc:record",
+            last=b"</marc:record>",
+            mapping=(CATALOG,),
+            arrow_tables=(CATALOG._replace(children=()),),
+            loop=loops.catalog_records,
         ),
         Repeated(
             name="pubmed",

@@ -14,6 +14,7 @@ UBL_BASIC = "{urn:oasis:names:specification:ubl:schema:xsd:CommonBasicComponents
 UBL_AGGREGATE = (
     "{urn:oasis:names:specification:ubl:schema:xsd:CommonAggregateComponents-2}"
 )
+MARC = "{http://www.loc.gov/MARC21/slim}"
 NPORT = "{http://www.sec.gov/edgar/nport}"
 WIKI = "{http://www.mediawiki.org/xml/export-0.8/}"
 
@@ -180,6 +181,19 @@ def citations(source: Source, schema: Schema) -> Rows:
         for heading in part.get("MeshHeadingList", ()):
             term = heading[0]  # the DTD puts it first
             yield "headings", (term.text or "", term.get("UI"), next(heading_keys), key)
+
+
+def catalog_records(source: Source, schema: Schema) -> Rows:
+    record_tag, leader, datafield = _tags(MARC, "record leader datafield")
+    field_keys, subfield_keys = count(1), count(1)
+    for key, record in enumerate(records(source, schema, record_tag), 1):
+        yield "catalog", (_text(record, leader), key)
+        for field in record.iterchildren(datafield):
+            field_key = next(field_keys)
+            yield "fields", (field.get("tag"), field_key, key)
+            for subfield in field:
+                values = subfield.get("code"), subfield.text or ""
+                yield "subfields", (*values, next(subfield_keys), field_key)
 
 
 def map_features(source: Source, schema: Schema) -> Rows:
