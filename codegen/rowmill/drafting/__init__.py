@@ -4,6 +4,7 @@ In come a schema, sample documents, or both. Out comes a `Descriptor` in which e
 and column is listed and named, which is what planning needs.
 
     samples         reads sample XML into a tree of paths, with counts
+    trailers        the end of a large file, which is sampled with its start
     exact           the regexes of the texts that each inferred type takes
     readings        the ways to read a text as a number, a boolean or a date
     spellings       the type of a column from its values, for every format

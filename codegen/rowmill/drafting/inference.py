@@ -23,7 +23,7 @@ def infer(sample: Sample) -> Schema:
 
 class _Inference:
     def __init__(self, sample: Sample) -> None:
-        roots, self._defaulted = sample.roots.values(), sample.defaulted
+        roots, self._defaulted = sample.roots.values(), sample.tree.defaulted
         self._is_partial = not sample.complete
         self._same_type = _group_by_type(roots, set())
         # A structure must not turn into one mixed value because a namesake in it has text.

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import takewhile
 from xml.parsers import expat
 
 from ..runtime.errors import ParseError
-from ..runtime.inputs.streams import Input
+from ..runtime.inputs.streams import Input, in_memory
 from ..runtime.names import XSI_ATTRIBUTES, XSI_NIL, XSI_TYPE
 from ..runtime.options import Options
+from ..runtime.xml.canonical import declarations, start_tag
 from ..runtime.xml.scopes import NamespaceError, Scope, declares_namespace
 from ..runtime.xml_program import xml_reader
 from .spellings import Spellings
+from .trailers import trailer_of
 
 MOST_PATHS = 300_000  # memory goes with the number of paths, and nothing else
 
@@ -80,9 +84,8 @@ class Sample:
     """What sample documents hold: a tree of paths for each root element."""
 
     roots: dict[str, SampledPath]
-    complete: bool = True  # every input was read to its end
-    # The local names of each element and attribute that a DTD fills in.
-    defaulted: Collection[tuple[str, str]] = ()
+    complete: bool  # every input was read to its end
+    tree: SampledTree  # which holds the roots
 
 
 def read_samples(
@@ -111,6 +114,8 @@ class SampledTree:
 
     def __init__(self) -> None:
         self.outside = SampledPath("")
+        # The local names of each element and attribute that a DTD fills in.
+        self.defaulted: set[tuple[str, str]] = set()
 
     def child(self, parent: SampledPath, name: str) -> SampledPath:
         return parent.children.setdefault(name, SampledPath(name))
@@ -122,9 +127,18 @@ def sample(
     limit: int | None = None,
     tree: SampledTree | None = None,
 ) -> Sample:
+    """If `limit` cuts a file short, its end counts too."""
     sampler = _Sampler(options, tree or SampledTree())
     complete = read_samples(sampler.read, inputs, options, limit)
-    return Sample(sampler.outside.seen.children, complete, sampler.defaulted)
+    if not complete:
+        sampler.read_trailer()
+    return Sample(sampler.tree.outside.children, complete, sampler.tree)
+
+
+def add_excerpts(seen: Sample, excerpts: Iterable[bytes], options: Options) -> None:
+    """Adds to the sample what these documents hold. They may end anywhere."""
+    inputs = (in_memory("", excerpt) for excerpt in excerpts)
+    sample(inputs, options._replace(rejects=lambda _: None), None, seen.tree)
 
 
 class _Cursor:
@@ -160,17 +174,41 @@ class _Sampler:
         self.pieces: list[str] = []
         self.names: list[str] = []  # of the open elements, as written
         self.paths = self.size = 0
-        self.defaulted: set[tuple[str, str]] = set()
+        self.input: Input | None = None  # while it is being read
 
     def read(self, input: Input) -> Iterator[int]:
         """For `read_samples`. It never offers to stop before it has found a root."""
         roots = self.outside.seen.children
+        self.input = None
         if roots:
             yield self.size
+        self.input = input
         for _ in self.reader.read(input):
             if roots and not (window := self.reader.window).is_last:
                 yield self.size + window.offset + window.at
         self.size += self.reader.window.offset + self.reader.window.end
+
+    def read_trailer(self) -> None:
+        """Of the input in which reading stopped. The load itself reports any fault."""
+        input = self.input
+        if not input or input is not self.reader.window.input:  # it is being decoded
+            return
+        with suppress(ParseError):
+            if trailer := trailer_of(input, self.around_records()):
+                for _ in self.reader.read(in_memory(input.name, trailer)):
+                    pass
+
+    def around_records(self) -> list[tuple[str, str]]:
+        """The name and start tag of each open element, down to the first that repeats."""
+        cursors, cursor = [], self.open
+        while cursor is not self.outside:
+            cursors.append(cursor)
+            cursor = cursor.parent
+        single = takewhile(lambda each: not each.seen.repeats, reversed(cursors))
+        return [
+            (name, start_tag(name, declarations(each.scope)))
+            for name, each in zip(self.names, single, strict=False)
+        ]
 
     def attach(self, parser: expat.XMLParserType) -> None:
         parser.StartElementHandler = self.start
@@ -190,7 +228,7 @@ class _Sampler:
                 own, *names = (
                     n.decode().split(":")[-1] for n in (element, *attributes)
                 )
-                self.defaulted.update((own, name) for name in names)
+                self.tree.defaulted.update((own, name) for name in names)
         if sum(map(len, self.pieces)) > self.limits.value:
             raise self.reader.too_long()
 

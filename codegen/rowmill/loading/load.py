@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
 from math import inf
 from typing import TYPE_CHECKING, Protocol
 
@@ -17,7 +15,7 @@ from ..runtime.errors import ParseError
 from ..runtime.inputs.plain import Source
 from ..runtime.inputs.rereading import Rereadable
 from ..runtime.inputs.sources import inputs, stored_size
-from ..runtime.inputs.streams import Input, in_memory
+from ..runtime.inputs.streams import Input
 from ..runtime.options import Options
 from ..scanner.excerpts import Excerpts
 from .summary import Progress, Summary
@@ -66,15 +64,16 @@ class Load:
     inputs: LoadInputs
     options: Options
     runner: Runner
-    unseen_records: list[bytes] = field(default_factory=list)  # from all attempts
+    sampled_excerpts: list[bytes] = field(default_factory=list)  # from all attempts
 
     def run(self) -> Summary:
         if not self.compiler.wants_sample:
             return self.runner.store(self.inputs, None, None)
-        self.sample = self.sample_up_to(self.compiler.format.first_sample)
+        first = self.compiler.format.first_sample
+        self.sample = self.sample_up_to(first)
         for attempt in attempts((ParseError, CompileError), self.improve_draft):
             with attempt:
-                self.excerpts = None if self.sample.complete else Excerpts()
+                self.excerpts = None if self.sample.complete else Excerpts(first or 0)
                 summary = self.runner.store(self.inputs, self.sample, self.excerpts)
         return summary
 
@@ -114,27 +113,16 @@ class Load:
         sample: Sampled = self.compiler.format.sample(documents, self.options, limit)
         return sample
 
-    def sample_with(self, records: list[bytes]) -> Sampled:
-        """Sample the start and the unseen records, or all if those are not far less."""
-        format, unseen = self.compiler.format, self.unseen_records
-        size = stored_size(self.inputs.source.items, format.extensions) or inf
-        are_new = any(record not in unseen for record in records)
-        unseen += records
-        if not are_new or sum(map(len, unseen)) > min(size / 4, MOST_IN_EXCERPTS):
+    def sample_with(self, excerpts: list[bytes]) -> Sampled:
+        """The sample with these parts of XML added, or all if they are not far less."""
+        extensions, earlier = self.compiler.format.extensions, self.sampled_excerpts
+        size = stored_size(self.inputs.source.items, extensions) or inf
+        new = [excerpt for excerpt in excerpts if excerpt not in earlier]
+        earlier += new
+        if not new or sum(map(len, earlier)) > min(size / 4, MOST_IN_EXCERPTS):
             return self.sample_up_to(None)
-        start = start_of(self.documents("Sampling"), 2 * (format.first_sample or 0))
-        documents = chain(start, (in_memory("", record) for record in unseen))
-        options = self.options._replace(rejects=lambda _: None)  # as each is cut short
-        sample: Sampled = replace(
-            format.sample(documents, options, None), complete=False
-        )
-        return sample
+        from ..drafting.samples import Sample, add_excerpts  # slow to import
 
-
-def start_of(documents: Iterator[Input], size: int) -> Iterator[Input]:
-    """The first `size` bytes of them. The load itself reports one that cannot be read."""
-    while size > 0 and (document := next(documents, None)):
-        with suppress(ParseError):
-            data = document.read(size) or b""
-            size -= len(data)
-            yield in_memory(document.name, data)
+        assert isinstance(self.sample, Sample)
+        add_excerpts(self.sample, new, self.options)
+        return self.sample

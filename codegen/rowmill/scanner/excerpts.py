@@ -12,7 +12,9 @@ from ..runtime.xml.machine import ELEMENT, ancestry
 class Excerpts:
     """The input that was read since the last whole batch. An excerpt may end mid-tag."""
 
-    def __init__(self) -> None:
+    def __init__(self, after: int) -> None:
+        """What ends within the first `after` bytes of all inputs is left out."""
+        self.after = after
         self.kept: list[tuple[bytes, memoryview]] = []
         self.are_in_a_batch = False
 
@@ -21,7 +23,11 @@ class Excerpts:
             self.are_in_a_batch = True
             driver.hand_over()
 
-        driver.on_request = lambda request: self.note(request, driver.reader.doctype)
+        def on_request(request: ScanRequest) -> None:
+            if driver.reader.consumed + request.end - request.start > self.after:
+                self.note(request, driver.reader.doctype)
+
+        driver.on_request = on_request
         driver.raw.hand_over = hand_over
 
     def note(self, request: ScanRequest, doctype: Doctype | None) -> None:
