@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 from ..diagnostics import Place
 from ..runtime.names import local_name, namespace_of
@@ -110,6 +110,12 @@ class ColumnSpec:
     value: str | None = None
     count: str | None = None  # a table
     sum: str | None = None  # table/column
+
+    def changed(self, **fields: Any) -> ColumnSpec:
+        """As `dataclasses.replace`, which would take a third of the time of a draft."""
+        column = object.__new__(ColumnSpec)
+        vars(column).update(vars(self), **fields)
+        return column
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import replace
+from functools import lru_cache
 from hashlib import sha256
 from itertools import pairwise
 from unicodedata import category
@@ -62,6 +62,7 @@ def cut(name: str, size: int) -> str:
     return name.encode()[:size].decode(errors="ignore")
 
 
+@lru_cache(maxsize=1024)  # the columns of a table share most of their steps
 def _abbreviated(part: str, letters: int) -> str:
     return _WORD.sub(lambda word: word[0][:letters], part)
 
@@ -231,7 +232,7 @@ def with_distinct_names(
     given |= {
         at: names.first_free(*alternatives(at)) for at in order if at not in given
     }
-    return tuple(replace(column, name=given[at]) for at, column in enumerate(columns))
+    return tuple(column.changed(name=given[at]) for at, column in enumerate(columns))
 
 
 def _foreign_words(column: ColumnSpec, home: str) -> list[str]:

@@ -191,9 +191,8 @@ class ColumnDrafter:
             return column
         readings = {(simple.kind, simple.spelling): simple for simple in types}
         simple = readings.popitem()[1] if len(readings) == 1 else SimpleType()
-        column = replace(column, is_list=False)
         type_ = column.type or TYPE_OF_KIND.get(simple.kind, simple.kind)
-        return with_inferred_type(replace(column, type=type_), simple)
+        return with_inferred_type(column.changed(type=type_, is_list=False), simple)
 
     def warn(self, node: DraftNode, what: str) -> None:
         if self.is_pruned and not self.is_inferred:

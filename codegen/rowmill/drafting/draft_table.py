@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import Generic, TypeVar
 
@@ -54,7 +54,7 @@ class DraftTable(Generic[N]):
         """Take in what lies one step further down."""
         for column in () if stored_as is StoredAs.TABLE else inner.columns:
             if stored_as is StoredAs.LIST:
-                column = replace(column, is_list=True)
+                column = column.changed(is_list=True)
             self.columns.append(moved(column, (step,), undeclared))
         for child in [inner] if stored_as is StoredAs.TABLE else inner.children:
             child.path = (step, *child.path)
@@ -65,4 +65,4 @@ class DraftTable(Generic[N]):
 def moved(column: ColumnSpec, path: Path, undeclared: bool = False) -> ColumnSpec:
     """The same column, for a row from which `path` leads to its old row."""
     node = ((*path, *column.node[0]),)
-    return replace(column, node=node, undeclared=column.undeclared or undeclared)
+    return column.changed(node=node, undeclared=column.undeclared or undeclared)

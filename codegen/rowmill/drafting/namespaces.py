@@ -72,7 +72,7 @@ class _Qualifier:
         node, lineage = self.node(column.node, row)
         attribute = column.attribute and self.attribute(column.attribute, lineage)
         map_key = column.map_key and self.target(column.map_key, lineage)
-        return replace(column, node=node, attribute=attribute, map_key=map_key)
+        return column.changed(node=node, attribute=attribute, map_key=map_key)
 
     def node(self, node: Node, above: Lineage) -> tuple[Node, Lineage]:
         """With the lineage of its first alternative: a draft has no others."""

@@ -152,7 +152,7 @@ class TableNamer:
         # Below an undeclared row, everything is.
         is_declared = bool(drafted.node.elements)
         columns = (
-            replace(c, undeclared=c.undeclared and is_declared, place=self.place)
+            c.changed(undeclared=c.undeclared and is_declared, place=self.place)
             for c in drafted.columns
         )
         names = [e.name for e in drafted.node.elements] or [drafted.node.name]
