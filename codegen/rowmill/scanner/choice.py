@@ -13,12 +13,13 @@ from ..runtime.options import Options
 from ..runtime.xml.driver import Driver
 from ..runtime.xml.lanes import Lane
 from ..runtime.xml_program import WORTH_COMPILING, XmlProgram
-from .background import is_compiling
+from .background import compilation
 
 if TYPE_CHECKING:
     from .lane import Scanner
 
 WORTH_COMPILING_KERNELS = 8 << 20  # bytes of input, over all runs of a parser
+WORTH_WAITING_FOR_KERNELS = 512 << 20  # where they cannot be kept for the next process
 
 
 @cache
@@ -30,7 +31,11 @@ def is_compiled() -> bool:
 
 def are_kernels_ready(size: int) -> bool:
     """For a large input, they are compiled while the patterns read its start."""
-    return is_compiled() or (size > WORTH_COMPILING_KERNELS and not is_compiling())
+    if is_compiled() or size <= WORTH_COMPILING_KERNELS:
+        return is_compiled()
+    if compiling := compilation():
+        return not compiling.is_alive()
+    return size > WORTH_WAITING_FOR_KERNELS
 
 
 def can_run_kernels(options: Options) -> bool:

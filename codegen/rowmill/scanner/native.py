@@ -100,6 +100,15 @@ def folders() -> Iterator[Path]:
         yield folder
 
 
+def writable_folder() -> Path | None:
+    for folder in folders():
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            if os.access(folder, os.W_OK):
+                return folder
+    return None
+
+
 class PackedArguments:
     """Arguments that many calls share, turned into machine words just once."""
 
