@@ -14,12 +14,10 @@ from ..runtime.full_program import MeasuredSplitter, Program, with_notices
 from ..runtime.inputs.plain import Source
 from ..runtime.inputs.sources import inputs
 from ..runtime.inputs.streams import Input
-from ..runtime.json.program import JsonProgram
 from ..runtime.options import Options
 from ..runtime.rows.builders import TableBatch
 from ..runtime.rows.run import BatchPolicy
 from ..runtime.tables import Table
-from ..runtime.text.program import TextProgram
 from ..runtime.xml.driver import Driver
 from ..runtime.xml.reader import XmlReader
 from ..runtime.xml_program import XmlProgram, xml_reader
@@ -99,15 +97,18 @@ class ArrowStream:
 
     def splitter(self, cleanup: ExitStack) -> MeasuredSplitter:
         program, options = self.program, self.options
+        may_scan = options.engine in ("auto", "scanner")
+        if isinstance(program, XmlProgram) and may_scan:
+            return self.driver(program, xml_reader(options), cleanup)
+        from ..runtime.json.program import JsonProgram  # slow to import, as is the next
+        from ..runtime.text.program import TextProgram
+
         if isinstance(program, TextProgram):
             from .grids import ARROW_GRIDS
 
             splitter = program.splitter(options)
             splitter.lanes.insert(0, ARROW_GRIDS)
             return splitter
-        may_scan = options.engine in ("auto", "scanner")
-        if isinstance(program, XmlProgram) and may_scan:
-            return self.driver(program, xml_reader(options), cleanup)
         if isinstance(program, JsonProgram) and may_scan:
             from .json_lane import ScanningJsonSplitter
 

@@ -50,7 +50,7 @@ class Commands(click.Group):
             )
 
     def invoke(self, context: click.Context) -> Any:
-        gc.set_threshold(100_000)  # imports and rows make many objects, and few cycles
+        gc.set_threshold(250_000)  # imports and rows make many objects, and few cycles
         try:
             with termination_as_interrupt(), warnings.catch_warnings():
                 warnings.simplefilter("always", FilesPassedOver)

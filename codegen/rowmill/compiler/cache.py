@@ -3,7 +3,7 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
@@ -57,13 +57,19 @@ def compiler_digest() -> str:
     names = "rowmill", "rowmill.templates", "xmlschema", "elementpath", "lxml"
     specs = map(find_spec, names)
     own, templates, *libraries = (Path(spec and spec.origin or "") for spec in specs)
-    files = [*own.parent.rglob("*.py"), *templates.parent.glob("*.jinja"), *libraries]
-    return digest(sys.version, stamps(files))
+    others = [*templates.parent.glob("*.jinja"), *libraries]
+    return digest(sys.version, stamps(sources_in(own.parent)), stamps(others))
 
 
-def stamps(files: Iterable[Path]) -> list[tuple[str, int, int]]:
+def sources_in(package: Path) -> Iterator[str]:
+    for folder, inner, names in os.walk(package):
+        inner[:] = set(inner) - {"__pycache__"}
+        yield from (f"{folder}{os.sep}{name}" for name in names if name.endswith(".py"))
+
+
+def stamps(files: Iterable[str | Path]) -> list[tuple[str, int, int]]:
     """Installers and `cp -p` set a file's modification time, but not its change time."""
-    found = ((str(file), file.stat()) for file in files if file.exists())
+    found = ((str(file), os.stat(file)) for file in files if os.path.exists(file))
     return sorted((name, s.st_size, s.st_ctime_ns) for name, s in found)
 
 

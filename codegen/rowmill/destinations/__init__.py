@@ -76,14 +76,15 @@ def open_destination(
             compression=compression,
         )
         return StoreDestination(target, if_exists, not is_folder, open_local)
-    from .databases.destination import DatabaseDestination
-    from .files import folder, parquet, parquet_append, text
+    from .files import folder, parquet, text
 
     files = partial(folder.FolderDestination, target, if_exists, not is_folder)
     single = os.path.join(target, f"tables.{format}") if is_folder else target
     match format:
         case "parquet" if keeps_rows:
-            return parquet_append.ParquetAppend(target, not is_folder, compression)
+            from .files.parquet_append import ParquetAppend
+
+            return ParquetAppend(target, not is_folder, compression)
         case "parquet":
             return files(parquet.parquet_file_class(compression))
         case "csv":
@@ -97,6 +98,9 @@ def open_destination(
             from .files.workbook import WorkbookDestination
 
             return WorkbookDestination(single, if_exists)
+    from .databases.destination import DatabaseDestination
+
+    match format:
         case "sqlite":
             from .databases.sqlite import SqliteDatabase
 
