@@ -15,6 +15,7 @@ from .contests import databases, documents, other_libraries, overheads, xml
 from .contests.drafting import drafting
 from .contests.frames import frames
 from .contests.json import json_contest
+from .contests.load_costs import digests, first_load
 from .contests.merging import merging
 from .contests.records import records
 from .contests.spark import spark
@@ -48,6 +49,8 @@ CONTESTS = {
     "strict-arrow": Contest(xml.strict_arrow),
     "load": Contest(xml.load),
     "drafting": Contest(drafting),
+    "first-load": Contest(first_load, ("flat",)),
+    "digests": Contest(digests, CORE),
     "memory": Contest(overheads.memory, ("flat", ONE_PARENT.name)),
     "others": Contest(other_libraries.others, ONE_TABLE, ONE_TABLE),
     "frames": Contest(frames, ONE_TABLE, ONE_TABLE),
@@ -140,6 +143,8 @@ def main(
     validate   size         whole processes, against xmllint; xmlschema at size / 20
     load       size * 10    whole processes to Parquet, against xml2arrow
     drafting   size * 0.3   load with no descriptor, against load with the one that it drafts
+    first-load size         load with no compiled kernels, against load on the patterns
+    digests    size * 10    the time of hashing the input, as a share of load's
     memory     size * 20    peak memory of load and of a generated module
     others     size / 10    pandas, xmltodict and xsdata; xml2db at size / 2
     frames     size         read_table against pandas.read_xml, and its peak memory

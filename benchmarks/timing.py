@@ -18,7 +18,7 @@ import os, sys, time
 start = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
 peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-print(f"\\n{time.perf_counter() - start} {peak / 1e6}")
+print(f"\\n{time.perf_counter() - start} {peak / 1e6} {usage.ru_utime + usage.ru_stime}")
 sys.exit(status != 0)
 """
 
@@ -30,6 +30,7 @@ class Failure(Exception):
 class Usage(NamedTuple):
     seconds: float
     peak_megabytes: float
+    processor_seconds: float  # with those of the children that it waited for
 
 
 def run(command: Sequence[str | Path], **options: Any) -> str:
@@ -39,9 +40,9 @@ def run(command: Sequence[str | Path], **options: Any) -> str:
     return str(done.stdout)
 
 
-def usage_of(command: Sequence[str | Path]) -> Usage:
-    printed = run([sys.executable, "-I", "-S", "-c", LAUNCHER, *command])
-    return Usage(*map(float, printed.split()[-2:]))
+def usage_of(command: Sequence[str | Path], **options: Any) -> Usage:
+    printed = run([sys.executable, "-I", "-S", "-c", LAUNCHER, *command], **options)
+    return Usage(*map(float, printed.split()[-3:]))
 
 
 def seconds_of(call: Callable[[], object], cores: int = 1) -> float:

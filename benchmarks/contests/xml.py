@@ -150,7 +150,8 @@ def load(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
         "rowmill, peak MB": f"{ours.peak_megabytes:,.0f}",
         "Peer, peak MB": f"{theirs.peak_megabytes:,.0f}",
     }
-    yield timed(LOAD, case, input, ours.seconds, theirs.seconds, **peaks)
+    cpu = {"CPU s": f"{ours.processor_seconds:.2f}, {theirs.processor_seconds:.2f}"}
+    yield timed(LOAD, case, input, ours.seconds, theirs.seconds, **peaks, **cpu)
     yield from _xml2arrow_notes(case)
 
 
