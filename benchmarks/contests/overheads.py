@@ -133,7 +133,7 @@ def _start_up(case: ShapeFiles, settings: RunSettings) -> Iterator[Measurement]:
         lambda: load_usage(case, small).seconds,
     )
     limits = {
-        "import of a generated module": 50,
+        "import of a generated module": 12,
         "rowmill --help": 200,
         f"rowmill load of {SMALL_FILE} MB": 1000,
     }

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from os.path import commonprefix
+from itertools import takewhile
+from operator import eq
 
 from ...diagnostics import Diagnostic
 from ...emit import templates
@@ -107,7 +108,7 @@ def from_row(source: str, row: str) -> str:
     for alternative in split(source, " | "):
         path, *kinds = split(alternative, " (")
         steps = split(path, "/")
-        if shared := len(commonprefix([steps, base])):
+        if shared := sum(takewhile(bool, map(eq, steps, base))):
             path = "/".join([".."] * (len(base) - shared) + steps[shared:]) or "."
         spelled.append(" (".join([path, *kinds]))
     return " | ".join(spelled)

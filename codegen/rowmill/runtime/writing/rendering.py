@@ -140,10 +140,10 @@ class Renderer:
                 fragment = checked_fragment(markups[index], names, parent, self.checker)
             check_agreement(fragment, template, cells.at([index]))
             found[index], texts[index] = fragment.name, margin + fragment.markup
-        for (local, type_local), indices in alike.items():
+        for (own_local, type_local), indices in alike.items():
             some = cells.at(indices)
             with some.blaming(0, template.name_column or template.markup):
-                name = self.resolver.chosen_name(local, names)
+                name = self.resolver.chosen_name(own_local, names)
             with some.blaming(0, template.type_column):
                 type_name = self.resolver.chosen_type(template, type_local)
             element = batch_of(some, parent, name, type_name)

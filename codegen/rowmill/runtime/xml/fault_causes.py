@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from os.path import commonprefix
 from xml.parsers import expat
 
 from .mending import ILLEGAL_BYTES, Mender
@@ -46,5 +45,4 @@ def is_mendable(
             reach = after.find(b">")
     text = bytearray(before[max(0, before.rfind(b"<")) :] + after)
     mended = bytes(Mender(True, entities).mended(text, is_last=True)[0])
-    same = len(commonprefix([bytes(text), mended]))
-    return same < min(len(text), len(text) - len(after) + reach)
+    return not mended.startswith(text[: max(0, len(text) - len(after) + reach)])
