@@ -147,11 +147,14 @@ class ArrowVectors(Vectors):
         found: list[Any] = column.tolist()
         return found
 
-    def concatenate(self, parts: list[ArrowValues]) -> ArrowValues:
-        if len(parts) == 1:
-            return parts[0]
-        if is_deferred(*parts) or sum(part.nbytes for part in parts) > MOST_JOINED:
-            return joined(parts)
+    def splice(
+        self, columns: list[ArrowValues], pieces: list[tuple[int, range]]
+    ) -> ArrowValues:
+        if len(pieces) == 1:
+            return self.take(columns[pieces[0][0]], pieces[0][1])
+        if is_deferred(*columns) or sum(each.nbytes for each in columns) > MOST_JOINED:
+            return joined([self.take(columns[n], rows) for n, rows in pieces])
+        parts = [columns[n].slice(rows.start, len(rows)) for n, rows in pieces]
         return pa.concat_arrays(parts)
 
     def concatenate_indexes(self, parts: list[ArrowIndex]) -> ArrowIndex:

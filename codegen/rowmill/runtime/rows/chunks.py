@@ -167,8 +167,8 @@ class ChunkedRows(RawRows):
             return self.restored(super().texts(table, field))
         vectors = self.vectors
         columns = [chunk.texts(field) for chunk in merged.chunks]
-        parts = [vectors.take(columns[n], rows) for n, rows in merged.pieces]
-        return self.restored(vectors.take(vectors.concatenate(parts), merged.order))
+        whole = vectors.splice(columns, merged.pieces)
+        return self.restored(vectors.take(whole, merged.order))
 
     def numbers(self, table: str, field: str) -> Index:
         if not (merged := self.merge(table)):

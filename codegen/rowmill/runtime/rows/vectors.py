@@ -86,6 +86,10 @@ class Vectors:
     def concatenate(self, parts: list[Values]) -> Values:
         return parts[0] if len(parts) == 1 else reduce(iadd, parts, [])
 
+    def splice(self, columns: list[Values], pieces: list[tuple[int, range]]) -> Values:
+        """Pieces of the columns, end to end. A piece is a column's number, and rows of it."""
+        return self.concatenate([self.take(columns[n], rows) for n, rows in pieces])
+
     def concatenate_indexes(self, parts: list[Index]) -> Index:
         parts = [part for part in parts if len(part)] or parts[:1]
         spans = [part for part in parts if isinstance(part, range)]
