@@ -95,3 +95,19 @@ def test_a_module_checks_keys_and_says_that_it_cannot_check_assertions():
     assert [(e.line, e.path, e.reason) for e in module["errors"]("bad.xml")] == FOUND
     with pytest.raises(module["WriteError"], match="already has"):
         module["write"]([{"n": "a", "v": 1}, {"n": "a", "v": 2}], "out.xml")
+
+
+def test_it_reads_as_a_load_does(tmp_path):
+    text = '<log><r n="é & b"><v>x</v></r></log>'
+    saved(tmp_path, "ragged.xml", text.encode("cp1252"))
+    line = "validate -s s.xsd ragged.xml"
+    assert "--encoding" in run(line, 1).stdout
+    assert "--repair" in run(f"{line} --encoding cp1252", 1).stdout
+    done = run(f"{line} --encoding cp1252 --repair", 1)
+    assert done.stdout == "ragged.xml:1: /log/r/v: 'x' is not an integer\n"
+    assert "repaired 1 bare &" in done.stderr
+
+
+@pytest.mark.parametrize("option", ["--row r", "--column v", "--names snake"])
+def test_it_has_no_options_that_shape_tables(option):
+    assert "No such option" in run(f"validate -s s.xsd good.xml {option}", 2).stderr

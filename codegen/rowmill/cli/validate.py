@@ -14,11 +14,16 @@ from ..runtime.errors import ParseError
 from .check import annotation
 from .help import GroupedCommand
 from .options import with_compile_options
-from .output import StandardOutput, counted, printable, say, show_diagnostics
-
-NOT_FOR_VALIDATE = (
-    "descriptor samples root record_unit strict table_prefix encoding predicates"
+from .output import (
+    StandardOutput,
+    counted,
+    printable,
+    say,
+    show_diagnostics,
+    show_notices,
 )
+
+NOT_FOR_VALIDATE = "descriptor samples root record_unit row columns names strict table_prefix predicates"
 
 
 @click.command(cls=GroupedCommand)
@@ -43,11 +48,12 @@ def validate(options: CompileOptions, inputs: tuple[str, ...], format: str) -> N
     report = Report()
     finder = error_finder_for(options, report)
     show_diagnostics(report.diagnostics)
+    keywords = options.read_options._asdict()
+    keywords["notices"] = lambda notice: show_notices([notice])
     count = 0
 
     def errors() -> Iterator[ParseError]:
         nonlocal count
-        keywords = {"dtd": options.dtd, "limits": options.limits}
         for error in finder.errors(inputs, keywords, error_finding_driver):
             count += 1
             yield error

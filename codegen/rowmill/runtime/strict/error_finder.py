@@ -9,6 +9,7 @@ from ..errors import ParseError
 from ..inputs.plain import Source, source_items
 from ..inputs.sources import inputs
 from ..inputs.streams import DamagedStream, Input
+from ..mends import report_mends
 from ..options import Options
 from ..rows.run import FlushRules
 from ..xml.allowance import Allowance
@@ -98,6 +99,7 @@ class ErrorFinder(StrictProgram):
                 yield from take_found()
                 yield error
             driver.raw.files.clear()
+        report_mends(driver, options.notices)
 
     def documents(self, source: Source, options: Options) -> Iterator[Input]:
         """One that cannot be opened fails when it is read, and the others go on."""
