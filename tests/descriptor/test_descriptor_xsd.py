@@ -66,8 +66,9 @@ def test_it_judges_an_attribute_as_the_reader_does(column, is_valid, tmp_path):
     assert (CliRunner().invoke(main, arguments).exit_code == 0) == is_valid
 
 
-def test_a_delimiter_in_words_gets_a_hint(tmp_path):
-    row = table("t", 'DELIMITER="&lt;End Of Line>"', 'NAME="v"')
+@pytest.mark.parametrize("opening", ["&lt;", "<"])
+def test_a_delimiter_in_words_gets_a_hint(tmp_path, opening):
+    row = table("t", f'DELIMITER="{opening}End Of Line>"', 'NAME="v"')
     text = f"<TEXTLOADFORMAT><TABLELIST>{row}</TABLELIST></TEXTLOADFORMAT>"
-    with pytest.raises(rowmill.CompileError, match="hint: write {EOL}"):
+    with pytest.raises(rowmill.CompileError, match="hint: write .*{EOL}"):
         rowmill.compile(descriptor=saved(tmp_path, "d.xml", text))

@@ -113,7 +113,11 @@ class DescriptorReader:
         except OSError as error:
             self._give_up(f"cannot read the descriptor: {error.strerror}", Place(file))
         except etree.XMLSyntaxError as error:
-            self._give_up(f"not XML: {error.msg}", Place(file, error.lineno or 0))
+            is_in_value = "Unescaped '<'" in error.msg
+            hint = (
+                "write &lt; for <, and {EOL} for <End Of Line>" if is_in_value else ""
+            )
+            self._give_up(f"not XML: {error.msg}", Place(file, error.lineno or 0), hint)
         if root.getroottree().docinfo.internalDTD is not None:
             self._give_up(
                 "a descriptor cannot have a DOCTYPE", Place(file), "remove it"
