@@ -42,6 +42,7 @@ _CLOCK_PARTS = {
     "%f": "[0-9]{1,9}",
     "%p": "[AaPp][Mm]",
     "%z": f"(?:{TIME_ZONE.replace(']):', ']):?').replace('14:', '14:?')})",
+    "%Z": "(?:UTC|GMT)",
 }
 # The months that have some days, those days, and whether they need a leap year.
 _CALENDAR = (
@@ -103,7 +104,11 @@ def _filled(format_: str, parts: dict[str, str]) -> str:
 
 
 def clock_spelling(format_: str) -> str:
-    return _filled(format_, _CLOCK_PARTS)
+    """An offset may lack its minutes, but only after seconds: 10:00-12 may be a span."""
+    offset = _CLOCK_PARTS["%z"]
+    if "%S" in format_:
+        offset = f"(?:{offset}|[+-](?:0[0-9]|1[0-4]))"
+    return _filled(format_, _CLOCK_PARTS | {"%z": offset})
 
 
 def day_spelling(format_: str) -> str:

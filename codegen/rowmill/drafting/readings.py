@@ -41,7 +41,7 @@ CLOCK_FORMATS = tuple(
     mark + clock + zone
     for mark in ("T", " ", ", ")
     for clock in ("%H:%M:%S", "%H:%M:%S.%f", "%H:%M", "%I:%M:%S %p", "%I:%M %p")
-    for zone in ("", "%z", " %z")
+    for zone in ("", "%z", " %z", " %Z")
 )
 
 
@@ -209,7 +209,7 @@ class DayReading:
     def type(self, forms: Collection[Any]) -> InferredType:
         forms = [MomentForm(*form) for form in forms]
         clocks = sorted({form.clock for form in forms}, key=lambda c: (-len(c), c))
-        zones = {"%z" in clock for clock in clocks}
+        zones = {"%z" in clock.lower() for clock in clocks}
         if all(form.is_xsd for form in forms) and clocks == [""]:
             return _inferred("date", exact_spelling("date"), "xs:date")
         if all(form.is_xsd for form in forms) and all(clocks):

@@ -23,6 +23,7 @@ LONGEST_VALUE = 48  # characters of a number or a date
 _is_integer = re.compile(INTEGER).fullmatch
 _may_have_reading = re.compile("(?i)[^0-9]{0,10}[0-9]|true|false").match
 _has_odd_sign = re.compile(r"[(\u2212]|^\s*-[^0-9]|-\s*$").search
+_is_marker_with_digits = re.compile("0000-00-00(?:[ T]00:00:00)?|#DIV/0!").fullmatch
 # A number with a currency, a unit, or a sign that no number type reads.
 _AMOUNT = re.compile(
     r"[-\u2212(]?(?:[$€£¥₹] ?|[A-Z]{3} )?(-?[0-9](?:[0-9.,' ]*[0-9])?)"
@@ -200,7 +201,8 @@ class Spellings:
     def _with_odd_texts(self, settings: str) -> SimpleType:
         """A few odd texts are worth a notice. Many are usual for text, and for codes."""
         odd = sorted(self._odd)
-        if not re.search(r"(?i)[\d|]|inf", "".join(odd)) and self._count >= len(odd):
+        words = "".join(text for text in odd if not _is_marker_with_digits(text))
+        if not re.search(r"(?i)[\d|]|inf", words) and self._count >= len(odd):
             return spoiled_by({text.strip() for text in odd}, settings)
         if self._count > 2 * len(odd) and not re.fullmatch(r"\+?[0-9A-Z]+", odd[0]):
             doubt = f"{odd[0]!r} among values like {self._example!r}"

@@ -87,4 +87,4 @@ def iso_fraction(digits: str) -> str:
 
 
 def iso_offset(text: str) -> str:
-    return "+00:00" if text in "Zz" else f"{text[:3]}:{text[-2:]}"
+    return "+00:00" if text in "Zz" else f"{text[:3]}:{text[3:][-2:] or '00'}"

@@ -48,7 +48,7 @@ WORD_DIRECTIVES = {
     "b": "|".join(name[:3] for name in MONTH_NAMES),
     "B": "|".join(MONTH_NAMES),
     "p": "AM|PM",
-    "z": "Z|[+-][0-9]{2}:?[0-5][0-9]",
+    "z": "Z|[+-][0-9]{2}(?::?[0-5][0-9])?",
     "Z": "[A-Z]{1,6}",
 }
 UTC_NAMES = ("UTC", "GMT", "UT", "Z")
