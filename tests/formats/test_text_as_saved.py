@@ -49,6 +49,9 @@ SURROUNDINGS = {
     "padded remarks": (HEADER + "{},,\nEnd,,\n", "End,,"),
     "a remark right below": (HEADER + "{}(12 rows affected)", "12 rows"),
     "a total": (HEADER + '{},Total,"-1,078.00"\n', "-1,078.00"),
+    "a total with a count": (HEADER + "{}TOTAL:,8 items,-4.00\n", "8 items"),
+    "a trailer": (HEADER + "{}TRAILER,8\nEOF\n", "EOF"),
+    "an underline": (HEADER + "----,-----,------\n{}", "-----"),
     "a balance": (HEADER + "{}Closing balance:,494.40,\n", "494.40"),
     "padded titles": ("Account,No 1,\nBalance,4.40,\n,,\n" + HEADER + "{}", "4.40"),
     "labels": ("Account:,No 1\n" + HEADER + "{}", "No 1"),
@@ -81,6 +84,9 @@ def test_what_stands_around_the_rows_is_left_out_and_quoted(tmp_path, kind, coun
         "Ann,a@b,1\nBob,b@c,2\nTotal Recall,,1990\n",
         "Ann,a@b,1\nTotal,,1\nBob,b@c,2\nTotal,,2\n",
         "Ann,a@b,1\nBob,b@c,2\nRe:,t@u,3\n",
+        "Ann,a@b,1\nBob,b@c,2\n,,4\n",
+        "Ann,a@b,1\n,,2\nBob,b@c,2\n,,5\n",
+        "Ann,a@b,7\n" * 50 + ",,9\n",
         "Ann,a@b,absent\nBob,b@c,2\nEve,e@f,3\n",
         ",,N/A\nBob,b@c,2\nEve,e@f,3\n",
         "\nAnn,,\nBob,,\n",
@@ -91,6 +97,16 @@ def test_rows_are_not_taken_for_a_footer_or_a_header(rows):
     tables, notices = read(rowmill.compile(samples=text.encode()), text)
     names = [line.split(",")[0] or None for line in rows.split("\n") if line]
     assert ([row[0] for row in tables["records"]], notices) == (names, [])
+
+
+@pytest.mark.parametrize("count", [3, 30, 90])
+@pytest.mark.parametrize("marks", [",.", ";,"])
+def test_a_total_needs_no_label(tmp_path, count, marks):
+    total = f",,{sum(row[2] for row in clean(count))}"
+    marks = str.maketrans(",.", marks)
+    text = f"{HEADER}{sales(count)}{total}\n".translate(marks)
+    tables, notices = read(saved_draft(tmp_path, text), text)
+    assert tables == {"records": clean(count)} and total.translate(marks) in notices[0]
 
 
 def test_a_load_leaves_out_a_footer_that_it_has_not_sampled(tmp_path):
@@ -200,6 +216,7 @@ def test_an_append_of_ofx_adds_the_tables_of_new_records(tmp_path):
         'k2, title = "Two" year = 2031',
         "k2,\n volume = 2\n year = 2031",
         "k2\n year = {2031}",
+        "k2, month = jan year = {2031}",
     ],
 )
 def test_a_missing_comma_in_bibtex_is_an_error(entry):

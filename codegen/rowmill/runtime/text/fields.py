@@ -173,7 +173,7 @@ class ByName(NamedTuple):
         if separator.is_regex or separator.text.isspace():
             return []
         next_field = re.compile(
-            rf"(?:{MASK}|\S[^\S\n]*\n)\s*([\w-]+)\s*{re.escape(self.assign)}"
+            rf"(?:{MASK}|\S[^\S\n]*\n|\A\s*[\w-]+\s)\s*([\w-]+)\s*{re.escape(self.assign)}"
         )
         glued = [
             (at, found[1])

@@ -108,6 +108,8 @@ def is_subheader(row: Sequence[str], others: Rows) -> bool:
 
     One word in place of one figure is not enough, as in the row `Bob,absent`.
     """
+    if len(row) > 1 and all(re.fullmatch("--+|==+", cell) for cell in row):
+        return not any(row[:1] == other[:1] for other in others)  # it underlines
     if len(others) < 2 or any(map(FIGURE.fullmatch, row)):
         return False
     places = figure_columns(others, len(row))
