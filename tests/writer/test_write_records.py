@@ -52,6 +52,7 @@ def test_flat_rows_are_still_flat_if_their_inner_values_are_set(tmp_path):
         ({"lines": {"sku": "a"}}, "orders, row 2, column lines: it takes a list"),
         ({"lines": ["a"]}, "lines, row 1: a record is a mapping"),
         ({"note": "a", "Note": "b"}, "column note: the record has it twice"),
+        ({"note": float("nan")}, "column note: the float NaN is no text"),
         ({"ID": 1}, "no column or list of this table is named 'ID'"),
     ],
 )

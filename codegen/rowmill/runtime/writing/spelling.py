@@ -1,6 +1,7 @@
 """Python's values, and texts from elsewhere, spelled as XSD spells them."""
 
 import json
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime, time
@@ -100,6 +101,8 @@ def typed_text(value: Any, value_type: ValueType) -> str:
         return str.__str__(value)  # a subclass may print otherwise
     if isinstance(value, float):
         value = float(value)  # a subclass may print otherwise
+        if value_type is STRING and math.isnan(value):  # as pandas has for a null
+            raise ValueError("the float NaN is no text: give None for a null, or 'NaN'")
         if value_type is INTEGER and abs(value) > 2**53:
             raise ValueError(f"the float {value} is too large to be an exact integer")
         value = Decimal(repr(value)) if value_type in (INTEGER, DECIMAL) else value
