@@ -49,11 +49,18 @@ def test_a_binary_file_is_named(tmp_path, name, cause, content):
         ("<!-- -->\n\n<!DOCTYPE r [\n<!ELEMENT>]><r/>", 4, "cannot read the DOCTYPE"),
         ("<r>\n<x\uff11/></r>", 2, "fifth edition"),
         ('<r><x \uff76="1"/></r>', 1, "U+FF76"),
+        ("<r>\n<x><v>a ]]> b</v></x></r>", 2, "must be written ]]&gt;"),
+        ("<r>\n<!-- a -- b --></r>", 2, "a comment cannot hold --"),
+        ("HTTP/1.1 200 OK\n\n<r/>", 1, "the text before the first tag"),
+        ("<r>\n<x a=1/></r>", 2, "value needs quotes"),
+        ("<r>\n<x checked></x></r>", 2, "needs a value"),
+        ("<r>\n<x>\uffff</x></r>", 2, "cannot hold U+FFFE or U+FFFF"),
+        ("<r>\n<x>&#55357; </x></r>", 2, "half a surrogate pair"),
     ],
 )
 def test_malformed_xml_has_its_cause_and_line(parser, text, line, cause):
     error = error_of(parser, text)
-    assert error.line == line and cause in error.reason
+    assert error.line == line and cause in error.reason_and_hint
 
 
 @pytest.mark.parametrize("chunks", [[b"<r><x>", b"</x></r>"], ["<r><x>", "</x></r>"]])
@@ -75,3 +82,11 @@ def test_an_async_source_is_named(parser):
         for source in (Reader(), chunks()):
             with pytest.raises(TypeError, match="is read with await"):
                 read(source)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+@pytest.mark.parametrize("start", ["", "\n"])
+def test_a_wide_encoding_with_no_mark_is_not_taken_for_damage(parser, encoding, start):
+    data = f"{start}<r>{'<x><v>日本</v></x>' * 50}</r>".encode(encoding)
+    for options in ({"engine": "patterns", "block_size": 100}, {"repair": True}):
+        assert [row.v for row in parser.read(data, **options)["x"]] == ["日本"] * 50

@@ -11,7 +11,8 @@ from .window import count_lines
 # UTF-32's byte order mark begins with UTF-16's, so it goes first.
 _WIDE = ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be")
 _BYTE_ORDER_MARKS = {"\ufeff".encode(name): name for name in ("utf-8", *_WIDE)}
-_UNMARKED_OPENINGS = {"<?".encode(name)[:4]: name for name in _WIDE}
+# XML begins with one of these characters, whose zero bytes show a wide encoding.
+_UNMARKED_OPENINGS = {c.encode(name): name for name in _WIDE for c in "< \t\r\n"}
 _ENCODING_DECLARATION = re.compile(
     r"""\s*+(<\?xml\s[^>]*?encoding\s*+=\s*+)["']([^"'>]*+)["']""", re.ASCII
 )
@@ -32,7 +33,11 @@ def marked_encoding(input: Input) -> str | None:
 def xml_as_utf8(input: Input) -> Input:
     """The same document in UTF-8, with no BOM. Its declaration is left as it is."""
     input.peek(256)  # one read serves all the checks below
-    shown = marked_encoding(input) or _UNMARKED_OPENINGS.get(input.peek(4))
+    shown = (
+        marked_encoding(input)
+        or _UNMARKED_OPENINGS.get(input.peek(4))
+        or _UNMARKED_OPENINGS.get(input.peek(2))
+    )
     return as_utf8(input, shown or _declared_encoding(input))
 
 

@@ -17,6 +17,28 @@ REFERENCE_FAULTS = (
     expat.errors.XML_ERROR_BAD_CHAR_REF,
 )
 
+# What stands before a fault, what stands at it, and the rule that this breaks.
+BROKEN_RULES = (
+    (rb"\]\]\Z", rb">", "]]> in text must be written ]]&gt;"),
+    (rb"--\Z", rb"[^>]", "a comment cannot hold --"),
+    (rb"<[^<>]*=\s*\Z", rb"""[^"'\s<&]""", "an attribute's value needs quotes"),
+    (rb"<[^<>]*\s[\w:-]+\s*\Z", rb"/?>", "an attribute needs a value"),
+    (rb"", rb"\xef\xbf[\xbe\xbf]", "XML cannot hold U+FFFE or U+FFFF"),
+    (
+        rb"",
+        rb"&#(?i:xd[89a-f]..|5[567]\d{3});",
+        "half a surrogate pair is no character",
+    ),
+)
+
+
+def broken_rule(before: bytes, after: bytes) -> str:
+    """The cause of a fault that `repair` does not mend, if it is a usual one."""
+    for ahead, at, rule in BROKEN_RULES:
+        if re.match(at, after) and re.search(ahead, before):
+            return rule
+    return ""
+
 
 def newer_name(before: bytes, after: bytes) -> str:
     """The cause, if the fault is a name that is legal but too new for expat."""

@@ -16,7 +16,7 @@ from ..rows.chunks import ChunkedRows
 from ..rows.vectors import Values, Vectors
 from .bundles import Bundle
 from .doctype import Doctype
-from .fault_causes import is_mendable, newer_name
+from .fault_causes import broken_rule, is_mendable, newer_name
 from .machine import ELEMENT, Machine
 from .mending import ENTITY_NAMES, MendedStream, Mender, is_xml_1_1
 from .reader import FEED_SIZE, XmlReader
@@ -136,11 +136,16 @@ class FullReader(XmlReader):
             reworded(found, LOOKS_BINARY)
         elif "is not UTF-8" in found.reason:
             found.hint = ENCODING_HINT
+        elif self.is_before_root(before + after[:1]) and after.strip():
+            found.hint = "remove the text before the first tag; is this file XML?"
         elif not found.reason.startswith("<"):  # or an element is never closed
-            found.hint = (
-                REPAIR_HINT if self.would_repair(problem, before, after) else ""
-            )
+            is_mended = self.would_repair(problem, before, after)
+            found.hint = REPAIR_HINT if is_mended else broken_rule(before, after)
         return found
+
+    def is_before_root(self, text: bytes) -> bool:
+        """Whether the text up to a fault has no markup, and none came before it."""
+        return not (b"<" in text or self.handler.open_names() or self.handler.has_ended)
 
     def would_repair(self, problem: str, before: bytes, after: bytes) -> bool:
         if self.options.repair:
