@@ -68,6 +68,12 @@ def gathered(rng):
     return f"|<r{attributes}>{f'|<b{attributes}/>' * rng.randrange(2)}|</r>"
 
 
+def unmapped_attributes(rng):
+    tags = ('<x k="1" m="&lt;"/>', "<x k='>'>y</x>", "<x/>", '<x xmlns="u" m="2"/>')
+    unmapped = "|".join(rng.choices(tags, k=rng.randrange(4)))
+    return f"|<r>|{number(rng, 'a')}|{unmapped}|{leaf(rng, 'b')}|</r>"
+
+
 def unit(rng):
     return f"|{number(rng, 'a')}" + f"|{leaf(rng, 'b')}" * rng.randrange(2) + "|<c/>"
 
@@ -90,6 +96,7 @@ LOADS = {
     ),
     shuffled: (None, table("r", 'NODE="r"', A, B, 'NODE="c" TYPE="xml"')),
     sparse: (None, table("r", 'NODE="r"', A, B)),
+    unmapped_attributes: (None, table("r", 'NODE="r"', A, B)),
     two_names: (None, table("r", 'NODE="r"', A, B) + table("s", 'NODE="s"', B)),
     gathered: (
         None,

@@ -26,6 +26,10 @@ from .grammar import (
 from .values import XML_SPACE, OutOfRange, ValueType, all_match
 
 DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+# NUL stays as it is, and any other byte is made one that is not ASCII.
+NUMERALS_AS_ZERO = b"\0" + bytes(
+    ord("0") if code in b"0123456789.+-" else 0xFF for code in range(1, 256)
+)
 
 
 def invalid(text: str, wanted: str) -> ValueError:
@@ -124,8 +128,8 @@ def parse_hex(text: str) -> bytes:
 
 def are_numerals(joined: str) -> bool:
     """Whether they have only digits, signs and points, and are in a double's range."""
-    shapes = joined.encode().translate(DIGITS_AS_ZERO)
-    return not shapes.translate(None, b"0.+-\0") and b"0" * 300 not in shapes
+    shapes = joined.encode().translate(NUMERALS_AS_ZERO)
+    return shapes.isascii() and shapes.find(b"0" * 300) < 0
 
 
 def are_doubles(joined: str) -> bool:

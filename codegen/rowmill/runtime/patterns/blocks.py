@@ -22,6 +22,9 @@ SECTION = re.compile(
     re.DOTALL,
 )
 NO_CONTROL_OR_LINE_END = b"\t" + bytes(range(32, 256))
+# `in` takes far less time to begin a search for a number than for bytes.
+CARRIAGE_RETURN, AMPERSAND = b"\r&"
+STAND_IN_CODES = "".join(ORIGINALS).encode()
 
 
 def sections_as_text(data: bytes) -> bytes:
@@ -40,6 +43,8 @@ def sections_as_text(data: bytes) -> bytes:
 
 def holds(data: bytes, wanted: bytes, rare: int) -> bool:
     """As `in`, but a search for the one byte at index `rare` is many times faster."""
+    if wanted[rare] not in data:
+        return False
     at = -1
     for _ in range(1 + (len(data) >> 10)):
         if (at := data.find(wanted[rare], at + 1)) < 0:
@@ -88,7 +93,7 @@ class Block:
     def read(self) -> None:
         """Raises a ValueError if there is a character that XML cannot hold."""
         data = self.data
-        if b"\r" in data:
+        if CARRIAGE_RETURN in data:
             data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         line_ends = data.translate(None, NO_CONTROL_OR_LINE_END)
         self.lines = line_ends.count(b"\n")
@@ -100,12 +105,12 @@ class Block:
             data = sections_as_text(data)
         if holds(data, b"]]>", 0):
             data = data.replace(b"]]>", UNSOUND + b">")
-        if b"&" in data:
+        if AMPERSAND in data:
             data = references_with(self.declared.letters).decode(data)
         self.is_verbatim = data is self.data
-        self.stand_ins = (
-            [] if data is plain else [k for k in ORIGINALS if ord(k) in data]
-        )
+        self.stand_ins = ""
+        if data is not plain:
+            self.stand_ins = bytes(filter(data.__contains__, STAND_IN_CODES)).decode()
         self.text = legal_text(memoryview(data)[data.index(b"<") + 1 :])
 
     def size_before(self, rest: str) -> int:
@@ -131,16 +136,19 @@ class Block:
             joined = "".join(filter(None, column))
             for key in self.stand_ins:
                 if key in joined:
-                    original = ORIGINALS[key]
-                    column = [text and text.replace(key, original) for text in column]
+                    column = replaced(column, key, ORIGINALS[key])
         return column
 
     def markups(self, column: list[Any]) -> list[Any]:
         """A column of matched elements, or None, as XML again."""
         for key in ("&", *self.stand_ins):
-            column = [text and text.replace(key, AS_MARKUP[key]) for text in column]
+            column = replaced(column, key, AS_MARKUP[key])
         # A reference or a section may have been all that kept these apart.
-        return [text and text.replace("]]>", "]]&gt;") for text in column]
+        return replaced(column, "]]>", "]]&gt;")
+
+
+def replaced(column: list[Any], old: str, new: str) -> list[Any]:
+    return [text and text.replace(old, new) for text in column]
 
 
 def each(change: Callable[[str], str], column: list[Any]) -> list[Any]:

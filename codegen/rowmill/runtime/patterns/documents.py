@@ -8,7 +8,7 @@ document is read in the ordinary way.
 import os
 import stat
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn
 
 from ..inputs.streams import Input
 from ..rows.builders import TableBatch, TableBuilder
@@ -26,13 +26,18 @@ from .matches import Miss
 from .numbering import numbered_rows
 
 
+def give_up(*_: object) -> NoReturn:
+    """Only the ordinary way knows the line of a bad value."""
+    raise Miss(0)
+
+
 class MatchedDocument(RawRows):
     """The raw rows of a whole document. It is its own splitter, with nothing left to read."""
 
     consumed = 0
 
     def __init__(self, extractor: RowExtractor) -> None:
-        super().__init__(self.locate)
+        super().__init__(give_up)
         self.matched = numbered_rows(extractor, self)
 
     @property
@@ -52,11 +57,10 @@ class MatchedDocument(RawRows):
 
     def numbers(self, table: str, field: str) -> Index:
         cells = self.texts(table, field)
-        return [n or 0 for n in cells] if None in cells else cells
+        return cells if all(cells) else [n or 0 for n in cells]
 
-    def locate(self, *_: Any) -> NoReturn:
-        """Only the ordinary way knows the line of a bad value."""
-        raise Miss(0)
+    def locate(self, table: str, row: int, field: str) -> NoReturn:
+        give_up()
 
 
 def small_document(source: object) -> bytes:

@@ -166,15 +166,15 @@ class RowExtractor:
         matches: GroupColumns,
     ) -> None:
         for element in elements:
-            if slot := element.only_slot:
-                self.store(slot, self.block.values(matches[element.text]), items)
+            if element.is_only_copied:
+                for group, slot in element.copied or ():
+                    self.store(slot, self.block.values(matches[group]), items)
             else:
                 self.element(element, items, matches)
 
     def element(
         self, element: ElementGroups, items: MatchedElements, matches: GroupColumns
     ) -> None:
-        resolved, block = element.resolved, self.block
         if element.presence:
             is_there = list(map(is_not, matches[element.presence], repeat(None)))
             if not any(is_there):
@@ -183,8 +183,23 @@ class RowExtractor:
                 items = items.some(list(compress(range(items.size), is_there)))
                 matches = ChosenMatches(matches, is_there)
         outer = dict(items.rows)
-        for opening in resolved.actions.opens:
+        for opening in element.resolved.actions.opens:
             self.open(items, opening, element.rank)
+        if element.copied is None:
+            self.own_values(element, items, matches)
+        else:
+            for group, slot in element.copied:
+                self.store(slot, self.block.values(matches[group]), items)
+        if element.children:
+            self.elements(element.children, items, matches)
+        for group, rank, patterns in element.runs:
+            self.split(patterns, items, matches[group], rank)
+        items.rows = outer
+
+    def own_values(
+        self, element: ElementGroups, items: MatchedElements, matches: GroupColumns
+    ) -> None:
+        resolved, block = element.resolved, self.block
         given: dict[Slot, list[Any]] = {}
         for group, slots in element.attributes:
             column = matches[group]
@@ -208,10 +223,6 @@ class RowExtractor:
             self.store(slot, list(items.positions), items)
         if resolved.state.keeps_text:
             self.texts(element, items, matches)
-        self.elements(element.children, items, matches)
-        for group, rank, patterns in element.runs:
-            self.split(patterns, items, matches[group], rank)
-        items.rows = outer
 
     def gathered(
         self, element: ElementGroups, tags: list[Any]
@@ -253,14 +264,12 @@ class RowExtractor:
             self.store(slot, wrapped, items)
 
     def store(self, slot: Slot, column: list[Any], items: MatchedElements) -> None:
-        rows, index = items.open_rows(slot.table)
-        assert rows
-        if index is None:
-            earlier = rows.fields.get(slot.field)
-            rows.fields[slot.field] = (
-                merged(earlier, column, items) if earlier else column
-            )
+        if rows := items.rows.get(slot.table):
+            if (earlier := rows.fields.setdefault(slot.field, column)) is not column:
+                rows.fields[slot.field] = merged(earlier, column, items)
             return
+        rows, index = items.open_rows(slot.table)
+        assert rows and index is not None
         cells = rows.fields[slot.field] = list(
             rows.fields.get(slot.field) or [None] * rows.items.size
         )

@@ -101,7 +101,7 @@ class MatchedChunk(NamedTuple):
 
     def numbers(self, field: str) -> Index:
         cells = self.cells(field, 0)
-        return self.vectors.index([n or 0 for n in cells] if None in cells else cells)
+        return self.vectors.index(cells if all(cells) else [n or 0 for n in cells])
 
     def locate(self, row: int, field: str) -> Location:
         ordinal = int(self.ordinals[row])

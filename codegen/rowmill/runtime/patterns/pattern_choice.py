@@ -34,7 +34,7 @@ def needs_groups(shape: ObservedShape) -> bool:
         or resolved.actions.constants
         or resolved.actions.defaults
         or resolved.actions.position
-        or any(map(resolved.attribute, shape.attribute_order.counts))
+        or any(map(resolved.slots_for, shape.attribute_order.counts))
         or has_gathered_attributes(shape)
         or has_shuffled_attributes(shape)
         or any(map(needs_groups, shape.all_children()))

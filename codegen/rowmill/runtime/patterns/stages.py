@@ -52,7 +52,9 @@ class ElementGroups(NamedTuple):
     markup: int
     children: list["ElementGroups"]
     runs: list[tuple[int, int, "ChildPatterns"]]  # group, rank
-    only_slot: Slot | None  # if storing its text there is all that it needs
+    # Each group with its slot, if all its own values are stored as they were matched.
+    copied: list[tuple[int, Slot]] | None
+    is_only_copied: bool  # it opens no row, and has no wanted children
     # For validation: a group that is set wherever it is, and its attributes by name.
     witness: int
     all_attributes: dict[str, int]
@@ -205,14 +207,10 @@ class PatternWriter:
         self, shape: ObservedShape, is_optional: bool, found: list[ElementGroups]
     ) -> str:
         resolved, syntax, rank = shape.resolved, shape.syntax, self.rank()
-        name = re.escape(resolved.raw)
-        markup = self.group(resolved.actions.markup)
-        acts_if_present = (
-            resolved.actions.opens
-            or resolved.actions.constants
-            or resolved.actions.defaults
-            or resolved.actions.position
-        )
+        name, actions = re.escape(resolved.raw), resolved.actions
+        markup = self.group(actions.markup)
+        adds_values = actions.constants or actions.defaults or actions.position
+        acts_if_present = actions.opens or adds_values
         presence = self.group(is_optional and (acts_if_present or resolved.is_nil))
         is_witnessed = resolved.is_checked and is_optional
         witness = presence or self.group(is_witnessed and shape.children)
@@ -225,9 +223,7 @@ class PatternWriter:
         ]
         start = name + "()" * bool(witness) + (f"({start})" if gathered else start)
         start += f"{IN_TAG_SPACE}*+" * (Syntax.SPACE_ENDS_TAG in syntax)
-        has_value = resolved.actions.text or (
-            resolved.is_checked and not shape.children
-        )
+        has_value = actions.text or (resolved.is_checked and not shape.children)
         text = self.group(has_value and not resolved.is_nil)
         children: list[ElementGroups] = []
         runs: list[tuple[int, int, ChildPatterns]] = []
@@ -249,21 +245,22 @@ class PatternWriter:
             rest = f">({content}){end}" if text else f">{content}{end}"
             rest = f"(?:{rest}|/>)" if Syntax.EMPTY_TAG in syntax else rest
         has_breaks, has_tags = Syntax.BREAKS_IN_VALUES in syntax, bool(shape.children)
-        has_parts = attributes or gathered or children or runs
-        needs_more = (
-            acts_if_present
-            or has_parts
+        is_verbatim = not (
+            adds_values
+            or gathered
             or markup
-            or has_tags
-            or resolved.actions.text_default
+            or has_breaks
+            or resolved.is_nil
+            or (actions.text and (has_tags or actions.text_default))
         )
-        is_plain = text and len(resolved.actions.text) == 1 and not needs_more
+        copied = [(group, slot) for group, slots in attributes for slot in slots]
+        copied += [(text, slot) for slot in actions.text]
         needs_visit = (
             acts_if_present or resolved.state.keeps_text or resolved.is_checked
         )
         if not (needs_visit or presence or attributes or gathered or runs):
             found += children  # it only wraps them
-        elif needs_visit or has_parts:
+        elif needs_visit or attributes or gathered or children or runs:
             found.append(
                 ElementGroups(
                     resolved,
@@ -277,7 +274,8 @@ class PatternWriter:
                     markup,
                     children,
                     runs,
-                    resolved.actions.text[0] if is_plain else None,
+                    copied if is_verbatim else None,
+                    is_verbatim and not (actions.opens or children or runs),
                     witness or (text if is_optional else 0),
                     named,
                 )
@@ -327,7 +325,8 @@ class PatternWriter:
             return f"(?>(?:{prematched[0]}<)*)"
         choices = self.children(parent, names)
         if self.style.takes_other_leaves and (others := other_leaves(parent, names)):
-            choices.append(self.any_leaf(*others))
+            # In a choice of their own, the start that all names share is matched once.
+            choices = [one_of(choices), self.any_leaf(*others)]
         return f"(?>(?:{one_of(choices)}{gap})*)"
 
     def children(self, parent: ObservedShape, names: Iterable[str]) -> list[str]:
