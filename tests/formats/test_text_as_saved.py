@@ -245,3 +245,8 @@ def test_other_tagged_lines_get_a_column_a_tag(tmp_path):
         ("Book", ["Moss", "Reed"], "Tides", 1),
         ("Book", ["Lee"], "Salt", 2),
     ]
+
+
+def test_a_nul_byte_is_named_with_its_line():
+    with pytest.raises(rowmill.ParseError, match="2: this line has a NUL byte"):
+        rowmill.compile(samples=b"name,city\nAnn,Gr\0az\nBo,Lyon\n")

@@ -39,6 +39,13 @@ NOT_NUMBERS = {"NaN": "NaN", "Infinity": "INF", "-Infinity": "-INF"}
 ONE_LINE_STRING = r'"[^"\\\n]*+(?>(?:\\.[^"\\\n]*+)*)"'
 RAW_CONTROL = r"[\x00-\x1f]"
 JSON_PADDING = r"[\0\x1a]++"  # NUL and Ctrl-Z
+# What people take for JSON, by how it begins.
+FOREIGN = {
+    **dict.fromkeys(("//", "/*", "#"), "JSON has no comments, so remove this one"),
+    **dict.fromkeys("'\u2018\u201c\u201e", 'JSON has only straight double quotes (")'),
+    **dict.fromkeys(("True", "False", "None"), "JSON spells it true, false or null"),
+    "```": "remove the Markdown fence around the JSON",
+}
 TYPE_BY_OPENING: dict[str, type] = {"{": dict, "[": list, "n": type(None)}
 
 
@@ -144,6 +151,8 @@ class JsonReader(JsonWindow):
         self.fill(20)
         found = self.text[self.at : self.at + 20].partition("\n")[0]
         problem = f"found {found!r}" if found else "the input ends: is it cut short?"
+        if mark := next(filter(found.startswith, FOREIGN), None):
+            problem += f"; {FOREIGN[mark]}"
         return self.error(f"malformed JSON: expected {wanted}, but {problem}")
 
     def expect(self, char: str, wanted: str) -> None:
@@ -159,8 +168,12 @@ class JsonReader(JsonWindow):
                 self.close()
                 return
             if value.closer and value.count:
-                self.expect(",", f"a comma or {value.closer}")
-            self.next_char()
+                self.pass_comma()
+            if self.next_char() == "," and value is self.top and self.has_had_value:
+                advice = "remove it, or put [ and ] around the records"
+                raise self.error(
+                    f"malformed JSON: a trailing comma follows a record; {advice}"
+                )
             if value is self.top and self.has_had_value and self.passes_padding():
                 return
             if value is self.top and self.is_at_records():
@@ -173,6 +186,13 @@ class JsonReader(JsonWindow):
                 self.skip_line()
             elif not (self.repairs and self.skips_record(error)):
                 raise
+
+    def pass_comma(self) -> None:
+        closer = self.value.closer
+        self.expect(",", f"a comma or {closer}")
+        if self.next_char() == closer:
+            reason = f"a trailing comma stands before this {closer}; remove the comma"
+            raise self.error(f"malformed JSON: {reason}")
 
     def passes_padding(self) -> bool:
         if self.text[self.at] not in "\0\x1a":

@@ -41,7 +41,10 @@ def head_of(input: Input, encoding: str, size: int = TEXT_BLOCK) -> TextHead:
     most = None if is_whole else size // TEXT_BLOCK
     text = "".join(block.text for block in islice(blocks, most))
     if "\0" in text:
-        reason = "this is not text, or needs its encoding named with --encoding"
+        reason = (
+            "this line has a NUL byte, so this is not text, is damaged, or needs its"
+            " encoding named with --encoding"
+        )
         line = text.count("\n", 0, text.index("\0")) + 1
         raise ParseError(input.name, line, "", reason)
     return TextHead(input.name, text, is_whole)
