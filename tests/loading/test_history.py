@@ -518,4 +518,6 @@ def test_replace_removes_an_old_parent_that_new_rows_would_join_to():
 def test_a_table_is_not_written_over_an_input():
     save("n/records.csv", "a,b\n1,2\n"), save("n/b.csv", "a,b\n3,4\n")
     assert "is an input" in load("n", "n --format csv --if-exists replace", 1)
+    os.symlink("n/records.csv", "link.csv")
+    assert "is an input" in load("n", "link.csv --format csv --if-exists replace", 1)
     assert Path("n/records.csv").read_text() == "a,b\n1,2\n"

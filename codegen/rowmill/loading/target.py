@@ -38,8 +38,10 @@ def refuse_to_overwrite(
         return
     names, folder = TableFileNames(f".{format}"), os.path.realpath(options.output)
     files = {os.path.join(folder, names.assign(table)) for table in tables}
+    endings = tuple(os.path.normcase(os.path.basename(file)) for file in files)
     for name in inputs:
-        if os.path.realpath(name) in files:
+        may_be_one = os.path.normcase(name).endswith(endings) or os.path.islink(name)
+        if may_be_one and os.path.realpath(name) in files:  # which is slow
             raise DestinationError(
                 f"{name} is an input, and a table would be written over it:"
                 " write to another folder, or use --table-prefix"

@@ -68,8 +68,11 @@ class FileFinder:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError as error:
             raise read_error(folder, error) from error
+        real_folder = os.path.realpath(folder)  # too slow to find for every file
         for entry in entries:
-            if self._is_output(entry.path):
+            is_plain = entry.is_file(follow_symlinks=False)
+            real = os.path.join(real_folder, entry.name) if is_plain else ""
+            if self._is_output(entry.path, real):
                 continue
             if entry.is_dir() and not is_hidden(entry.name):
                 yield from self._folder_files(entry.path)
@@ -108,8 +111,8 @@ class FileFinder:
             return True  # it may hold data, and reading it will report the fault
         return opens_like(opening, self.extensions)
 
-    def _is_output(self, path: str) -> bool:
-        if self.is_output and self.is_output(os.path.realpath(path)):
+    def _is_output(self, path: str, real_path: str = "") -> bool:
+        if self.is_output and self.is_output(real_path or os.path.realpath(path)):
             self.left_out += 1
             return True
         return False
