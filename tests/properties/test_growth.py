@@ -9,6 +9,7 @@ import pytest
 from cases import compiled, descriptor, element, saved, schema, table
 from content_models import xsd_of
 from rowmill.analysis.checking import check_parser
+from rowmill.compiler.compiler import Compiler
 from rowmill.compiler.options import CompileOptions
 from rowmill.content.order import ContentOrder
 from rowmill.schema.model import Element, Group, Particle, Type
@@ -40,6 +41,11 @@ def optional_children(folder, width):
     return CompileOptions(saved(folder, "s.xsd", schema(root)), record_unit="2")
 
 
+def rounds_of_a_unit(folder, width):
+    model = f"(first{each(', c{}?', width)})*"
+    return CompileOptions(saved(folder, "s.xsd", xsd_of(model)), record_unit="2")
+
+
 def undeclared_children(folder, width):
     xsd = saved(folder, "s.xsd", schema(element("log", "c?")))
     return CompileOptions(
@@ -65,6 +71,7 @@ def calls_to_check(job):
         namesake_elements,
         child_tables,
         optional_children,
+        rounds_of_a_unit,
         undeclared_children,
         namesake_headers,
     ],
@@ -159,3 +166,40 @@ def test_a_group_that_is_used_many_times_is_read_once(tmp_path):
     order = ContentOrder(content)
     assert order.may_follow({"b"}, {"a"}) and not order.conflicts()
     assert not order.rounds() and fewest_children(content) == 2**41
+
+
+def test_a_units_module_and_reading_grow_as_its_sequence_does(tmp_path):
+    def costs(width):
+        xsd = xsd_of(f"(first{each(', c{}?', width)})*")
+        load = descriptor(table("t", 'UNIT="2"', 'NODE="first"'))
+        parser = compiled(tmp_path, xsd, load)
+        record = "<first>x</first>" + each("<c{}/>", width)
+        tables, calls = calls_of(parser.read, f"<log>{record * 3}</log>".encode())
+        assert len(tables["t"]) == 3 and not parser.diagnostics
+        options = CompileOptions(tmp_path / "schema.xsd", tmp_path / "load.xml")
+        return calls, len(Compiler(options).build().source)
+
+    _, narrow, wide = map(costs, (3, 150, 450))
+    assert wide[0] < 3.3 * narrow[0] and wide[1] < 3.3 * narrow[1]
+
+
+def test_checks_read_a_shared_group_once(tmp_path):
+    group = '<xs:group name="g{}"><xs:choice>{}</xs:choice></xs:group>'.format
+    groups = [group(n, f'<xs:group ref="g{n + 1}"/>' * 2) for n in range(40)]
+    root = element("log", element("r*", "c:int", '<xs:group ref="g0"/>'))
+    xsd = saved(tmp_path, "s.xsd", schema(root, *groups, group(40, element("z:int"))))
+    load = descriptor(table("t", 'NODE="r"', 'NODE="c" TYPE="boolean"'))
+    options = CompileOptions(xsd, saved(tmp_path, "d.xml", load))
+    (unfilled,) = check_parser(options, writer=True).diagnostics
+    assert unfilled.message == "log/r requires the element z, which no COLUMN fills"
+    assert check_parser(options).plan
+
+
+def test_a_finding_whose_example_is_too_deep_goes_without_one(tmp_path):
+    holder = '<xs:complexType name="t{}"><xs:sequence>{}</xs:sequence></xs:complexType>'
+    inner = '<xs:element name="e" type="t{}"/>'.format
+    types = [holder.format(n, inner(n + 1) * (n < 1200)) for n in range(1201)]
+    xsd = saved(tmp_path, "s.xsd", schema(element("log", "k?", inner(0)), *types))
+    load = saved(tmp_path, "d.xml", descriptor(table("t", 'KEY="k"', 'NODE="k"')))
+    (found,) = check_parser(CompileOptions(xsd, load)).diagnostics
+    assert (found.code, found.proof) == ("key-may-be-absent", "")

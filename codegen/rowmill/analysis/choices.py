@@ -7,7 +7,7 @@ from ..descriptor.model import Name, Step
 from ..diagnostics import Diagnostic, listed
 from ..plan.paths import ResolvedPath, shown_with_predicates
 from ..runtime.names import local_name, namespace_of
-from ..schema.model import Element, Group, Particle, Type
+from ..schema.model import Element, Group, Type, terms_in
 from ..schema.occurrence import children_of
 from .conditions import along
 from .resolved import Demand, Finding, ResolvedColumn, ResolvedDescriptor, steps_of
@@ -26,7 +26,7 @@ class ChoiceCheck:
                     self.onward.setdefault(element, {})[path[:length]] = None
         values = (value for column in resolved.columns for value in column.values)
         self.as_xml = [p for v in values if v.what == "markup" for p in v.paths]
-        self.choices = cache(choices_in)
+        self.choices = cache(branches_in)
         self.untaken = cache(self.find_untaken)
 
     def of_column(self, column: ResolvedColumn) -> Iterator[Finding]:
@@ -122,17 +122,10 @@ def covers(wider: ResolvedPath, path: ResolvedPath) -> bool:
     )
 
 
-def choices_in(type_: Type) -> list[list[list[str]]]:
+def branches_in(type_: Type) -> list[list[list[str]]]:
     """The names in each branch of each choice. One that repeats excludes nothing."""
-    found, reached = [], set()
-    waiting: list[Particle] = [type_.content] if type_.content else []
-    for particle in waiting:  # grows as it goes
-        group = particle.term
-        if particle.most != 1 or not isinstance(group, Group) or id(group) in reached:
-            continue
-        reached.add(id(group))
-        waiting += group.particles
-        if group.kind == "choice":
-            branches = (list(children_of(branch)) for branch in group.particles)
-            found.append([names for names in branches if names])
-    return found
+    return [
+        [names for branch in term.particles if (names := list(children_of(branch)))]
+        for term in terms_in(type_.content, lambda particle: particle.most == 1)
+        if isinstance(term, Group) and term.kind == "choice"
+    ]

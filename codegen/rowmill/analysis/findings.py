@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice, product
 
-from ..content.counterexamples.finder import Wish, usable_types
+from ..content.counterexamples.finder import Need, usable_types
 from ..content.counterexamples.search import TooLarge
 from ..content.counterexamples.trees import Tree, least
 from ..content.counterexamples.values import MOMENTS, examples
@@ -113,17 +113,17 @@ class ColumnCheck:
             if row[:depth] == path[:depth] and not row[depth - 1].unit:
                 yield path[:depth], row[depth:], path[depth:]
 
-    def exists(self, owner: ResolvedPath, wish: Wish) -> bool:
+    def exists(self, owner: ResolvedPath, need: Need) -> bool:
         """Whether an element at the end of `owner` can be valid and meet the condition."""
-        return any(map(wish, elements_at([owner])))
+        return any(map(need, elements_at([owner])))
 
     def waits(self, rows: PendingTable) -> Iterator[Diagnostic]:
         witness = self.witness
         for value in self.column.values:
             for owner, row, own in self.forks(value, rows):
                 any_row, has_value = witness.finder.smallest, witness.having(value.what)
-                wish = witness.in_turn((row, any_row), (own, has_value))
-                if any(step.repeats for step in row) and self.exists(owner, wish):
+                need = witness.in_turn((row, any_row), (own, has_value))
+                if any(step.repeats for step in row) and self.exists(owner, need):
                     yield self.warning(
                         "rows-wait",
                         f"the rows of {rows.name} wait in memory for {self.column.name}:"
@@ -131,7 +131,7 @@ class ColumnCheck:
                         "for a stream, keep that value in a parent TABLE with no KEY,"
                         " and join on PARENT_ID",
                         own,
-                        witness.proof(owner, wish, row, own),
+                        witness.proof(owner, need, row, own),
                     )
 
     def absent_key(self) -> Iterator[Diagnostic]:
@@ -152,15 +152,15 @@ class ColumnCheck:
         (value,), witness = self.column.values, self.witness
         for owner, row, own in self.forks(value, self.column.table):
             goal = row, witness.finder.smallest
-            wish = witness.in_turn(goal, goal)
-            if any(step.repeats for step in row) and self.exists(owner, wish):
+            need = witness.in_turn(goal, goal)
+            if any(step.repeats for step in row) and self.exists(owner, need):
                 yield self.warning(
                     "key-is-shared",
                     f"the KEY {self.column.spec.name} is a value of {shown(owner)}, which can"
                     f" hold several rows of {self.column.table.name}; a repeated key is an error",
                     "choose a value of the row itself, or leave KEY out for a generated ID",
                     owner + own,
-                    witness.proof(owner, wish, row),
+                    witness.proof(owner, need, row),
                 )
 
     def misfits(self) -> Iterator[Diagnostic]:
@@ -172,15 +172,15 @@ class ColumnCheck:
         for value in self.column.values:
             for path, simple in product(value.paths, value.types):
                 for text, reason in misfits_of(simple, conversion, column):
-                    wish = partial(self.with_value, value.what, simple, text)
-                    if self.exists(path, wish):
+                    need = partial(self.with_value, value.what, simple, text)
+                    if self.exists(path, need):
                         yield self.warning(
                             "type-misfit",
                             f"{self.column.name} cannot hold every value of {source_of(value)},"
                             f" which is {simple.label}: {reason}",
                             hint,
                             path,
-                            self.witness.proof(path, wish),
+                            self.witness.proof(path, need),
                         )
 
     def with_value(

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..content.counterexamples.finder import ExampleFinder
-from ..content.units import breaks_of, check_unit, natural_records
+from ..content.order import ContentOrder
+from ..content.units import check_unit, natural_records
 from ..diagnostics import Diagnostic, listed
 from ..plan import Plan
 from ..runtime.names import local_name
@@ -32,11 +33,11 @@ def left_out(plan: Plan, schema: Schema) -> Iterator[Diagnostic]:
 
 def unit_survey(plan: Plan, schema: Schema) -> Iterator[Diagnostic]:
     """For each root: its natural records, and how each numbered unit would fare."""
-    prover = ExampleFinder(schema)
+    finder = ExampleFinder(schema)
     for part in roots_of(plan, schema.roots.values()):
         assert part.element
         root = part.element
-        faults = {unit: check_unit(unit, root, None, prover) for unit in (2, 3)}
+        faults = {unit: check_unit(unit, root, None, finder) for unit in (2, 3)}
         yield records_of(root, is_unit_2_sound=not faults[2])
         whole = f"unit 1 is consistent: {local_name(root.name)} is one record"
         yield Diagnostic("note", "record-unit", whole)
@@ -46,7 +47,8 @@ def unit_survey(plan: Plan, schema: Schema) -> Iterator[Diagnostic]:
 
 def records_of(root: Element, is_unit_2_sound: bool) -> Diagnostic:
     name, paths = local_name(root.name), natural_records(root)
-    if is_unit_2_sound and breaks_of(root.type):
+    order = ContentOrder(root.type.content)
+    if is_unit_2_sound and (order.conflicts() or order.rounds()):
         records, unit = f"the rounds of a sequence in {name}", "2"
     elif paths:
         records, unit = listed([f"{name}/{path}" for path in paths]), paths[0]

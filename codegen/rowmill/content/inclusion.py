@@ -6,13 +6,14 @@ compared though their namespaces differ.
 
 from collections.abc import Iterable, Set
 from dataclasses import replace
+from functools import cache
 
 from ..runtime.names import local_name, namespace_of
 from ..runtime.strict.particles import START, Position
 from ..schema.model import Element, Group, Particle, SimpleType, Type, Wildcard
 from .counterexamples.search import ContentSearch, TooLarge, Vertex
 from .counterexamples.validity import bounds_of, is_valid, passes
-from .order import kind_of, parts_of
+from .order import body_of, kind_of
 
 MOST_EDGES = 500_000
 # The built-in types that take every text, and those that take every integer.
@@ -20,7 +21,7 @@ FREE_TEXT = ("", "anySimpleType", "string", "normalizedString", "token")
 SIGNED = ("byte", "short", "int", "long", "integer", "decimal")
 
 
-def label_of(term: Element | Wildcard, holder: Element) -> str:
+def comparable_name(term: Element | Wildcard, holder: Element) -> str:
     if isinstance(term, Element):
         return local_name(term.name)
     own = namespace_of(holder.name)
@@ -34,32 +35,24 @@ class ContentModel:
     def __init__(self, element: Element, type_: Type) -> None:
         self.element, self.type = element, type_
 
-    @property
-    def is_unordered(self) -> bool:
-        particle = self.type.content
-        while particle and len(parts_of(particle)) == 1:
-            (particle,) = parts_of(particle)
-        return bool(particle and kind_of(particle) == "all")
-
     def is_written_like(self, other: "ContentModel") -> bool:
         """Whether the two have the same names, groups and bounds."""
-        known: dict[tuple[int, int], bool] = {}  # by groups, as named groups are shared
 
+        @cache
         def is_same(one: Particle, two: Particle) -> bool:
             first, second = one.term, two.term
             if (one.least, one.most) != (two.least, two.most):
                 return False
             if not (isinstance(first, Group) or isinstance(second, Group)):
-                return label_of(first, self.element) == label_of(second, other.element)
-            if not (isinstance(first, Group) and isinstance(second, Group)):
-                return False
-            if (pair := (id(first), id(second))) not in known:
-                known[pair] = (
-                    kind_of(one) == kind_of(two)
-                    and len(first.particles) == len(second.particles)
-                    and all(map(is_same, first.particles, second.particles))
+                return comparable_name(first, self.element) == comparable_name(
+                    second, other.element
                 )
-            return known[pair]
+            return (
+                kind_of(one) == kind_of(two)
+                and type(first) is type(second)
+                and len(one.parts) == len(two.parts)
+                and all(map(is_same, one.parts, two.parts))
+            )
 
         one, two = self.type.content, other.type.content
         return is_same(one, two) if one and two else one is two
@@ -70,7 +63,7 @@ class ContentModel:
         """Whether it allows some children, of these local names, that the other does not."""
         if self.is_written_like(other):
             return False
-        if other.is_unordered:
+        if kind_of(body_of(other.type.content)) == "all":
             return self.has_other_counts(other, names)
         try:
             return self.has_other_sequence(other, names)
@@ -114,7 +107,7 @@ class Moves:
 
     def __init__(self, model: ContentModel) -> None:
         def stand_ins(wildcard: Wildcard) -> list[Element]:
-            return [Element(label_of(wildcard, model.element), Type)]
+            return [Element(comparable_name(wildcard, model.element), Type)]
 
         self.search = ContentSearch(model.type.content, stand_ins, is_exact=True)
         self.edges = 0

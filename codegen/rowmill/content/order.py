@@ -1,5 +1,4 @@
-"""Works out which children of a content model can come before which, and in which
-round.
+"""Which children of a content model can come before which, and in which round.
 
 A round is one pass through a repeated sequence. Two places in a model are related by
 the innermost group that holds both, and by what repeats around that group. This reads
@@ -17,12 +16,12 @@ from operator import or_
 from typing import NamedTuple
 
 from ..runtime.rows.chunks import Opening
-from ..runtime.xml.units import WILDCARD, Round, Unit
-from ..schema.model import Element, Group, Particle
+from ..runtime.xml.units import WILDCARD, Ranks, Round, Unit
+from ..schema.model import NO_CONTENT, Element, Group, Particle
 
 
 def kind_of(particle: Particle) -> str:
-    """ "sequence", "choice" or "all" for a group of several particles; else empty."""
+    """The kind of a group of several particles. For anything else it is empty."""
     term = particle.term
     return term.kind if isinstance(term, Group) and len(term.particles) > 1 else ""
 
@@ -34,8 +33,12 @@ def name_of(particle: Particle) -> str:
     return particle.term.name if isinstance(particle.term, Element) else WILDCARD
 
 
-def parts_of(particle: Particle) -> tuple[Particle, ...]:
-    return particle.term.particles if isinstance(particle.term, Group) else ()
+def body_of(content: Particle | None) -> Particle:
+    """A content model without the groups that hold just one particle."""
+    body = content or NO_CONTENT
+    while len(body.parts) == 1:
+        (body,) = body.parts
+    return body
 
 
 class Surroundings(NamedTuple):
@@ -66,13 +69,13 @@ class ContentOrder:
     """For each child of a content model, the children that can come before it.
 
     In `(header, line)*`, `header` follows `line` only in the next round, so
-    `conflicts()` is `{"header": ("line",)}`.
+    `conflicts()` gives `header` the set of `line`.
     """
 
     def __init__(self, content: Particle | None) -> None:
-        self.content = content or Particle(Group("sequence", ()))
+        self.content = content or NO_CONTENT
         self.bits: dict[str, int] = {}
-        self.known: dict[tuple[int, bool], ParticleNames] = {}
+        self.known: dict[tuple[object, bool], ParticleNames] = {}
         self.places = self.contents(self.content).places
         self.names = list(self.bits)
         # Each maps a name to a set of names that can come before it. Where a name has
@@ -81,17 +84,17 @@ class ContentOrder:
         self.in_same_round = dict.fromkeys(self.bits, 0)
         self.independent = dict.fromkeys(self.bits, 0)  # one repeats without the other
         self.related = dict.fromkeys(self.bits, 0)
-        self.visited: set[tuple[int, Surroundings]] = set()
+        self.visited: set[tuple[object, Surroundings]] = set()
         self.visit(self.content, Surroundings())
 
     def contents(self, particle: Particle) -> ParticleNames:
         repeats = particle.most != 1
-        if (key := (id(particle.term), repeats)) not in self.known:
+        if (key := (particle.term, repeats)) not in self.known:
             places, single, repeated = Counter[str](), 0, 0
             if name := name_of(particle):
                 places[name] = 1
                 single = self.bits.setdefault(name, 1 << len(self.bits))
-            for part in map(self.contents, parts_of(particle)):
+            for part in map(self.contents, particle.parts):
                 places.update(part.places)
                 single, repeated = single | part.single, repeated | part.repeated
             if repeats:
@@ -101,12 +104,12 @@ class ContentOrder:
 
     def visit(self, particle: Particle, outer: Surroundings) -> None:
         around = outer.within(particle)
-        if (id(particle.term), around) in self.visited:
+        if (particle.term, around) in self.visited:
             return
-        self.visited.add((id(particle.term), around))
+        self.visited.add((particle.term, around))
         if name := name_of(particle):  # a wildcard follows itself, under another name
             self.note_repeat(name, self.bits[name], around)
-        parts = list(map(self.contents, parts_of(particle)))
+        parts = list(map(self.contents, particle.parts))
         kind = kind_of(particle)
         singles = on_either_side([part.single for part in parts])
         repeats = on_either_side([part.repeated for part in parts])
@@ -119,7 +122,7 @@ class ContentOrder:
                     self.note_same_round(name, part, *side)
                 elif around.repeats:
                     self.note_repeat(name, side[0] | side[1], around)
-        for inner in parts_of(particle):
+        for inner in particle.parts:
             self.visit(inner, around)
 
     def note_same_round(
@@ -139,12 +142,8 @@ class ContentOrder:
         rounds[name] |= earlier
         self.related[name] |= earlier
 
-    def names_in(self, names: int) -> tuple[str, ...]:
-        found = []
-        while names:
-            found.append(self.names[(names & -names).bit_length() - 1])
-            names &= names - 1
-        return tuple(found)
+    def names_in(self, names: int) -> frozenset[str]:
+        return frozenset(self.names[rank] for rank in bits_in(names))
 
     def may_follow(self, earlier: Iterable[str], later: Iterable[str]) -> bool:
         """Whether a valid element can have one of `later` after one of `earlier`."""
@@ -155,42 +154,54 @@ class ContentOrder:
             if name in self.bits
         )
 
-    def conflicts(self) -> dict[str, tuple[str, ...]]:
+    def conflicts(self) -> dict[str, int]:
         """For each child, those that it follows only in a sequence's next round."""
         return self.pairs_where(self.in_next_round, self.in_same_round)
 
-    def unrelated(self) -> dict[str, tuple[str, ...]]:
+    def unrelated(self) -> dict[str, int]:
         """For each child, those before it where one of the two repeats without the other."""
         return self.pairs_where(self.independent, self.related)
 
     def pairs_where(
         self, holds: dict[str, int], fails: dict[str, int]
-    ) -> dict[str, tuple[str, ...]]:
+    ) -> dict[str, int]:
         """For each name, the earlier names that are in `holds` and not in `fails`."""
         found = {}
         for name, bit in self.bits.items():
             itself = 0 if name == WILDCARD else bit
             if earlier := holds[name] & ~(fails[name] | itself):
-                found[name] = self.names_in(earlier)
+                found[name] = earlier
         return found
 
-    def rounds(self) -> tuple[Round, ...]:
-        """Each sequence that can be left, for another child, and then begun again."""
-        return tuple(self.rounds_in(self.content, Surroundings(), 0))
+    def runs_are_rounds(self) -> bool:
+        """Whether one element begins every round, and no name comes twice in a round."""
+        body = body_of(self.content)
+        return (
+            kind_of(body) == "sequence"
+            and isinstance(body.parts[0].term, Element)
+            and body.parts[0].least == 1
+            and WILDCARD not in self.places
+            and max(self.places.values()) == 1
+            and not any(self.contents(part).repeated for part in body.parts)
+        )
+
+    def rounds(self) -> list[tuple[int, int]]:
+        """Each sequence that can be left and begun again, and the names that leave it."""
+        return list(self.rounds_in(self.content, Surroundings(), 0))
 
     def rounds_in(
         self, particle: Particle, outer: Surroundings, between: int
-    ) -> Iterator[Round]:
+    ) -> Iterator[tuple[int, int]]:
         """`between` has the names that may interrupt the particle without a conflict."""
         own, kind = self.contents(particle), kind_of(particle)
-        members = tuple(n for n, count in own.places.items() if count == self.places[n])
+        members = [n for n, count in own.places.items() if count == self.places[n]]
         if len(members) < 2:
             return
         if kind == "sequence" and outer.repeats and between & ~own.names:
-            yield Round(members, self.names_in(between & ~own.names))
+            yield sum(map(self.bits.__getitem__, members)), between & ~own.names
         around = outer.within(particle)
         is_free = kind == "all" or (around.repeats and not around.has_rounds)
-        parts = parts_of(particle)
+        parts = particle.parts
         siblings = on_either_side([self.contents(part).names for part in parts])
         for part, (before, after) in zip(parts, siblings, strict=True):
             yield from self.rounds_in(
@@ -208,8 +219,32 @@ def on_either_side(sets: list[int]) -> list[tuple[int, int]]:
 def unit_of(opens: Opening, content: Particle | None) -> Unit:
     """What a parser needs in order to split an element's children into records."""
     order = ContentOrder(content)
-    unit = Unit(*opens, order.conflicts(), order.rounds())
-    named = chain(unit.conflicts, *unit.conflicts.values(), *chain(*unit.rounds))
-    if WILDCARD not in named:
-        return unit
-    return unit._replace(declared=tuple(n for n in order.names if n != WILDCARD))
+    conflicts, rounds = order.conflicts(), order.rounds()
+    named = reduce(
+        or_,
+        chain(map(order.bits.__getitem__, conflicts), conflicts.values(), *rounds),
+        0,
+    )
+    ranks = {
+        name: rank
+        for rank, name in enumerate(order.names if named else ())
+        if name != WILDCARD or named >> rank & 1
+    }
+    return Unit(
+        *opens,
+        ranks,
+        {name: ranks_in(earlier) for name, earlier in conflicts.items()},
+        tuple(Round(*map(ranks_in, each)) for each in rounds),
+    )
+
+
+def ranks_in(names: int) -> Ranks:
+    """A set of names as ranges, which stay few however wide a sequence is."""
+    edges = list(bits_in(names ^ names << 1))
+    return tuple(zip(edges[::2], edges[1::2], strict=True))
+
+
+def bits_in(number: int) -> Iterator[int]:
+    while number:
+        yield (number & -number).bit_length() - 1
+        number &= number - 1

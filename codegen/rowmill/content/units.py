@@ -1,6 +1,4 @@
-"""Checks that a numbered record unit suits a root element, and proves where it does
-not.
-"""
+"""Checks that a numbered record unit suits a root element, and proves each fault."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -9,13 +7,13 @@ from functools import cache
 from ..diagnostics import Diagnostic, Place, listed
 from ..runtime.names import local_name
 from ..runtime.xml.units import WILDCARD
-from ..schema.model import Child, Element, Group, Particle, Type, Wildcard
+from ..schema.model import Child, Element, Type, Wildcard
 from ..schema.occurrence import fewest_children
 from .counterexamples.finder import ExampleFinder, usable_types
 from .counterexamples.runs import RunSearch, Shape, ShapedElement
 from .counterexamples.search import TooLarge
 from .counterexamples.trees import Tree, written
-from .order import ContentOrder, kind_of
+from .order import ContentOrder, bits_in, body_of, kind_of
 
 NEEDS_ONE_CHILD = "record unit 3 needs a root with one child element"
 
@@ -62,34 +60,27 @@ def alternative_for(root: Element) -> str:
     return f'name the record element instead ({listed(rows, 3)}), or use UNIT="1"'
 
 
-def is_sequence_of_several(particle: Particle | None) -> bool:
-    if particle is None or not isinstance(group := particle.term, Group):
-        return False
-    if len(group.particles) == 1:
-        return is_sequence_of_several(group.particles[0])
-    return kind_of(particle) in ("sequence", "all")
-
-
-def pairs_of(earlier: dict[str, tuple[str, ...]]) -> list[Shape]:
+def pairs_of(order: ContentOrder, earlier: dict[str, int]) -> list[Shape]:
     later: dict[str, set[str]] = {}
     for name, others in earlier.items():
-        for other in others:
-            later.setdefault(other, set()).add(name)
+        for rank in bits_in(others):
+            later.setdefault(order.names[rank], set()).add(name)
     return [(frozenset([name]), frozenset(others)) for name, others in later.items()]
 
 
-def breaks_of(type_: Type) -> list[Shape]:
+def breaks_of(order: ContentOrder) -> list[Shape]:
     """The shapes of the runs that a parser refuses, because they span two rounds."""
-    order = ContentOrder(type_.content)
-    return pairs_of(order.conflicts()) + [
-        (frozenset(members), frozenset(outsiders), frozenset(members))
+    if order.runs_are_rounds():  # the usual case, in which a search would find nothing
+        return []
+    return pairs_of(order, order.conflicts()) + [
+        tuple(map(order.names_in, (members, outsiders, members)))
         for members, outsiders in order.rounds()
     ]
 
 
-def unrelated_pairs_of(type_: Type) -> list[Shape]:
+def unrelated_pairs_of(order: ContentOrder) -> list[Shape]:
     """The pairs that share a record, though one of them repeats without the other."""
-    return pairs_of(ContentOrder(type_.content).unrelated())
+    return pairs_of(order, order.unrelated())
 
 
 class UnitCheck:
@@ -108,8 +99,8 @@ class UnitCheck:
             yield error
             return
         if self.unit == 3 and (two := self.with_two_children()):
-            first, second, *_ = map(name_of, two.children)
-            problem = f"{name_of(two)} may have a second: {second} after {first}"
+            first, second, *_ = (child.label for child in two.children)
+            problem = f"{two.label} may have a second: {second} after {first}"
             message = f"{NEEDS_ONE_CHILD}, but {problem}"
             yield self.warning("unit-3-second-child", message, two, two)
         if found := self.shortest(breaks_of):
@@ -117,7 +108,7 @@ class UnitCheck:
             yield self.warning(
                 "unit-next-round",
                 f"a valid document breaks record unit {self.unit}: {late} can begin the"
-                f" next round of a repeated sequence in {name_of(parent)}"
+                f" next round of a repeated sequence in {parent.label}"
                 " while the record before is still open",
                 parent,
                 document,
@@ -127,7 +118,7 @@ class UnitCheck:
             yield self.warning(
                 "unit-glues",
                 f"record unit {self.unit} puts {first} and {last} in one record, though"
-                f" in {name_of(parent)} one of them repeats without the other",
+                f" in {parent.label} one of them repeats without the other",
                 parent,
                 document,
             )
@@ -145,7 +136,7 @@ class UnitCheck:
         """Unit 3 is ruled out by the model's shape, whether or not a proof is found."""
         root = self.root
         fewest = (fewest_children(type_.content) for type_ in usable_types(root))
-        if is_sequence_of_several(root.type.content):
+        if kind_of(body_of(root.type.content)) in ("sequence", "all"):
             names = list(map(local_name, root.type.children))
             if root.type.wildcards:
                 names.append("xs:any")
@@ -177,12 +168,13 @@ class UnitCheck:
         ]
 
     def shortest(
-        self, shapes_of: Callable[[Type], Sequence[Shape]]
+        self, shapes_of: Callable[[ContentOrder], Sequence[Shape]]
     ) -> tuple[Tree, Tree, list[str]] | None:
         """The smallest document with such a run, the run's parent, and the run's names."""
 
         def search(type_: Type) -> RunSearch:
-            return RunSearch(self.finder, self.with_stand_ins(shapes_of(type_), type_))
+            shapes = shapes_of(ContentOrder(type_.content))
+            return RunSearch(self.finder, self.with_stand_ins(shapes, type_))
 
         @cache
         def shaped(element: Element) -> ShapedElement | None:
@@ -201,7 +193,3 @@ class UnitCheck:
         found = shaped(self.root if self.unit == 2 else document.children[0].element)
         assert found
         return document, found.tree, list(map(local_name, found.names))
-
-
-def name_of(tree: Tree) -> str:
-    return local_name(tree.element.name)

@@ -1,10 +1,8 @@
-"""Builds valid documents that have, or lack, something at the end of a descriptor's
-path.
-"""
+"""Builds valid documents that have something at the end of a descriptor's path."""
 
 from dataclasses import replace
 
-from ..content.counterexamples.finder import Wish, usable_types
+from ..content.counterexamples.finder import Need, usable_types
 from ..content.counterexamples.search import TooLarge
 from ..content.counterexamples.trees import Tree, least, written
 from ..descriptor.model import Name
@@ -13,7 +11,7 @@ from .paths import ResolvedPath, ResolvedStep
 from .sources import ResolvedValue, SourcePlanner
 
 # The steps down to an element, and what is wanted of that element.
-Goal = tuple[ResolvedPath, Wish]
+Goal = tuple[ResolvedPath, Need]
 
 
 def is_at(element: Element, step: ResolvedStep) -> bool:
@@ -31,62 +29,59 @@ class Witness:
         self.sources = sources
         self.finder = sources.resolver.finder
 
-    def proof(self, path: ResolvedPath, wish: Wish, *others: ResolvedPath) -> str:
-        """The smallest document whose element at the path meets the wish, as XML.
+    def proof(self, path: ResolvedPath, need: Need, *others: ResolvedPath) -> str:
+        """The smallest document whose element at the path meets the need, as XML.
 
-        It is empty if any of the paths has a predicate, which the document might not
-        satisfy.
+        It is empty if any of the paths has a predicate, since that might not hold.
         """
         path = self.from_document(path)
         if any(step.predicates for each in (path, *others) for step in each):
             return ""
         roots = path[1].node.elements
-        return written(least(map(self.along(path[1:], wish), roots)))
+        return written(least(map(self.at(path[1:], need), roots)))
 
     def from_document(self, path: ResolvedPath) -> ResolvedPath:
-        """Extend a path that starts in a shared table by the first route into that
-        table.
-        """
+        """Extend a path that starts in a shared table by the first route into it."""
         while (body := path[0].node) is not self.sources.resolver.document:
             route = next(t for t in self.sources.used if body in t[-1].node.bodies)
             path = route + path[1:]
         return path
 
-    def along(self, steps: ResolvedPath, wish: Wish) -> Wish:
-        """Move a wish from the end of the steps to the element at the first step."""
+    def at(self, steps: ResolvedPath, need: Need) -> Need:
+        """Move a need from the end of the steps to the element at the first step."""
 
         def tree_of(element: Element) -> Tree | None:
             is_there = is_at(element, steps[0])
-            return self.below(steps[1:], wish)(element) if is_there else None
+            return self.below(steps[1:], need)(element) if is_there else None
 
         return tree_of
 
-    def below(self, steps: ResolvedPath, wish: Wish) -> Wish:
-        """Move a wish from the end of the steps to the parent of the first step."""
+    def below(self, steps: ResolvedPath, need: Need) -> Need:
+        """Move a need from the end of the steps to the parent of the first step."""
         if not steps:
-            return wish
-        return lambda element: self.finder.holding(element, self.along(steps, wish))
+            return need
+        return lambda element: self.finder.holding(element, self.at(steps, need))
 
-    def in_turn(self, first: Goal, second: Goal) -> Wish:
-        """A wish for an element with both goals below it, the second after the first."""
-        (one, wish), (other, other_wish) = first, second
+    def in_turn(self, first: Goal, second: Goal) -> Need:
+        """A need for an element with both goals below it, the second after the first."""
+        (one, need), (other, other_need) = first, second
 
         def within_one_child(child: Element) -> Tree | None:
             if not (is_at(child, one[0]) and is_at(child, other[0])):
                 return None
-            return self.in_turn((one[1:], wish), (other[1:], other_wish))(child)
+            return self.in_turn((one[1:], need), (other[1:], other_need))(child)
 
         def tree_of(element: Element) -> Tree | None:
             if not (one and other):
                 return None
             holding = self.finder.holding
-            apart = holding(element, self.along(*first), self.along(*second))
+            apart = holding(element, self.at(*first), self.at(*second))
             return least([apart, holding(element, within_one_child)])
 
         return tree_of
 
-    def having(self, what: object) -> Wish:
-        """A wish for an element with the attribute `what`; if it is no name, for any."""
+    def having(self, what: object) -> Need:
+        """A need for an element with the attribute `what`; if it is no name, for any."""
 
         def tree_of(element: Element) -> Tree | None:
             if not isinstance(what, Name):

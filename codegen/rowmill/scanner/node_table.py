@@ -207,13 +207,10 @@ class NodeTable:
         member, conflicts = 0, []
         if parent and parent.actions.unit:
             member = self.member(parent, resolved.name)
-            earlier = parent.state.unit.conflicts.get(resolved.name, ())
+            # Where the order within a run decides, the machine has to.
+            earlier = parent.state.unit.rivals_of(resolved.name)
             if parent.state.unit.role_of(resolved.name) != resolved.name:
-                earlier = (resolved.name,)  # so a wildcard's is left to the machine
-            for members, outsiders in parent.state.unit.rounds:
-                # The order within a run decides, so these are left to the machine.
-                if resolved.name in members:
-                    earlier += outsiders
+                earlier = [resolved.name]  # so a wildcard's is left to the machine
             conflicts = [(0, 0, 0, self.member(parent, name), 0) for name in earlier]
         constants = self.stores(t.POSITION, actions.position)
         for code, pairs in (

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -97,8 +98,14 @@ class Wildcard:
         return (namespace in self.namespaces) != self.excluding
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Group:
+    """A sequence, choice or xs:all. Groups compare by identity.
+
+    All uses of a named group share one `Group`, so code that walks particles must
+    remember the groups that it has seen, or it may take exponential time.
+    """
+
     kind: Literal["sequence", "choice", "all"]
     particles: tuple[Particle, ...]
     head: str = ""  # set on the choice that stands for a substitution group
@@ -106,16 +113,18 @@ class Group:
 
 @dataclass(frozen=True)
 class Particle:
-    """An element, wildcard or group in a content model, with its minOccurs and
-    maxOccurs.
-
-    All uses of a named group share one `Group`, so code that walks particles must
-    remember the groups that it has seen, or it may take exponential time.
-    """
+    """An element, wildcard or group in a content model, and how often it occurs."""
 
     term: Element | Wildcard | Group
     least: int = 1
     most: int | None = 1  # None is unbounded
+
+    @property
+    def parts(self) -> tuple[Particle, ...]:
+        return self.term.particles if isinstance(self.term, Group) else ()
+
+
+NO_CONTENT = Particle(Group("sequence", ()))
 
 
 @dataclass(frozen=True)
@@ -167,9 +176,7 @@ class Type:
 
     @cached_property
     def part_documentation(self) -> Mapping[str, str]:
-        """The documentation of each `@attribute` and each reference to a global
-        element.
-        """
+        """The documentation of each `@attribute` and each reference to an element."""
         return self.find_part_documentation()
 
     @cached_property
@@ -207,9 +214,12 @@ class Type:
     @cached_property
     def redeclared(self) -> set[str]:
         """The children with declarations that differ in `nillable` or in their default."""
-        from .occurrence import redeclared_in
-
-        return redeclared_in(self.content)
+        elements = (
+            term for term in terms_in(self.content) if isinstance(term, Element)
+        )
+        ways = {(each.name, each.nillable, each.default) for each in elements}
+        counts = Counter(name for name, _, _ in ways)
+        return {name for name, count in counts.items() if count > 1}
 
     def has_one_rule_for(self, name: str) -> bool:
         """Whether a child of this name is validated alike wherever it stands."""
@@ -258,9 +268,7 @@ class Globals:
 
 @dataclass(frozen=True)
 class Schema:
-    """The root elements of an XSD or of inferred samples, from which all else is
-    reached.
-    """
+    """The root elements of an XSD or of samples. All else is reached from them."""
 
     roots: Mapping[str, Element]  # global elements, the main document's first
     inferred: bool = False  # from samples, so a path that it lacks may still exist
@@ -271,6 +279,18 @@ class Schema:
     @property
     def versions(self) -> tuple[Schema, ...]:
         return self.parts or (self,)
+
+
+def terms_in(
+    content: Particle | None, enters: Callable[[Particle], object] = bool
+) -> Iterator[Element | Wildcard | Group]:
+    """Each term once, in the schema's order. It skips the particles that `enters` refuses."""
+    waiting, seen = [content] if content else [], set()
+    while waiting:
+        if enters(particle := waiting.pop()) and particle.term not in seen:
+            seen.add(particle.term)
+            yield particle.term
+            waiting += reversed(particle.parts)
 
 
 def by_version(elements: Iterable[Element]) -> dict[int, list[Element]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 
 from .model import Child, Element, Group, Particle, Type, Wildcard
 
@@ -46,16 +47,14 @@ def wildcards_of(content: Particle | None) -> tuple[Particle, ...]:
 
 def fewest_children(content: Particle | None) -> int:
     """The smallest number of children that the content model allows."""
-    known: dict[int, int] = {}  # by group, since named groups are shared
 
+    @cache
     def fewest(particle: Particle) -> int:
         if not isinstance(group := particle.term, Group):
             return particle.least
-        if id(group) not in known:
-            counts = list(map(fewest, group.particles))
-            is_choice = group.kind == "choice"
-            known[id(group)] = min(counts, default=0) if is_choice else sum(counts)
-        return particle.least * known[id(group)]
+        counts = list(map(fewest, group.particles))
+        is_choice = group.kind == "choice"
+        return particle.least * (min(counts, default=0) if is_choice else sum(counts))
 
     return fewest(content) if content else 0
 
@@ -65,36 +64,20 @@ def always_has(type_: Type, names: set[str]) -> bool:
     children = [type_.children[name] for name in names if name in type_.children]
     if not all(child.optional for child in children):
         return True
-    known: dict[int, bool] = {}  # by group, since named groups are shared
 
+    @cache
     def has_one(particle: Particle) -> bool:
         term = particle.term
         if not (particle.least and isinstance(term, Group)):
             return particle.least > 0 and getattr(term, "name", None) in names
-        if id(term) not in known:
-            combine = all if term.kind == "choice" else any
-            known[id(term)] = combine(map(has_one, term.particles))
-        return known[id(term)]
+        return (all if term.kind == "choice" else any)(map(has_one, term.particles))
 
     # One optional name can only be made up for by another, as in a choice of the two.
     is_worth_a_search = len(children) > 1
     return bool(is_worth_a_search and type_.content and has_one(type_.content))
 
 
-def redeclared_in(content: Particle | None) -> set[str]:
-    ways: dict[str, set[tuple[bool, str | None]]] = {}
-    waiting, seen = [content] if content else [], set()
-    while waiting:
-        term = waiting.pop().term
-        if isinstance(term, Element):
-            ways.setdefault(term.name, set()).add((term.nillable, term.default))
-        elif isinstance(term, Group) and id(term) not in seen:
-            seen.add(id(term))
-            waiting += term.particles
-    return {name for name, own in ways.items() if len(own) > 1}
-
-
-def _count(particle: Particle | None, groups: dict[int, _Counts]) -> _Counts:
+def _count(particle: Particle | None, groups: dict[Group, _Counts]) -> _Counts:
     """`groups` keeps those already counted, since named groups are shared."""
     if particle is None or particle.most == 0:
         return {}
@@ -102,10 +85,10 @@ def _count(particle: Particle | None, groups: dict[int, _Counts]) -> _Counts:
     if not isinstance(term, Group):
         key = term.name if isinstance(term, Element) else term
         return {key: _Count(term, particle.least, particle.most)}
-    if id(term) not in groups:
+    if term not in groups:
         parts = [_count(part, groups) for part in term.particles if part.most != 0]
-        groups[id(term)] = _combine(term, parts)
-    return _repeat(groups[id(term)], particle.least, particle.most)
+        groups[term] = _combine(term, parts)
+    return _repeat(groups[term], particle.least, particle.most)
 
 
 def _combine(group: Group, parts: list[_Counts]) -> _Counts:

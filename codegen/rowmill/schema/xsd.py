@@ -24,7 +24,17 @@ from .components import (
 from .constraints import asserts_of, identities_of
 from .definitions import Definitions, is_true, ways_in
 from .documents import Documents, read_documents
-from .model import Attribute, Element, Globals, Group, Particle, Schema, Type, Wildcard
+from .model import (
+    NO_CONTENT,
+    Attribute,
+    Element,
+    Globals,
+    Group,
+    Particle,
+    Schema,
+    Type,
+    Wildcard,
+)
 from .names import ANY_ATOMIC_TYPE, ANY_SIMPLE_TYPE, ANY_TYPE, XS, label_of
 from .simple_types import simple_of
 
@@ -32,7 +42,6 @@ _TOP_TYPES = (ANY_TYPE, ANY_SIMPLE_TYPE, ANY_ATOMIC_TYPE)
 _BUILT_IN_LISTS = ("}IDREFS", "}ENTITIES", "}NMTOKENS")
 _MAX_WARNINGS = 5
 _NOTHING = Wildcard(excluding=False)
-_NO_ELEMENT = Particle(Group("sequence", ()))
 # xmlschema counts on a schema being valid, and fails in many ways where it is not.
 _FAILURES = (
     XMLSchemaException,
@@ -212,9 +221,7 @@ class _ModelBuilder:
     def _checked_type(
         self, node: Node, build: Callable[[], Any], name: str = ""
     ) -> Type:
-        """Build a type; if its definition is broken, return one that has only a
-        `defect`.
-        """
+        """Build a type. If its definition is broken, it has only a `defect`."""
         place = self._documents.place(node)
         try:
             if not (defect := self._definitions.defect(node)):
@@ -389,7 +396,7 @@ class _ModelBuilder:
 
     def _group(self, xsd: Any) -> Group:
         if id(xsd) not in self._groups:
-            parts = (self._particle(part) or _NO_ELEMENT for part in xsd)
+            parts = (self._particle(part) or NO_CONTENT for part in xsd)
             particles = tuple(
                 particle
                 for particle in parts

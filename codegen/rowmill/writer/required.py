@@ -1,36 +1,41 @@
 """What the schema requires of an element, beyond what the descriptor maps."""
 
-from collections.abc import Set
+from functools import lru_cache
 from itertools import compress
 from typing import NamedTuple
 
 from ..descriptor.model import Name, Step
 from ..runtime.names import local_name, namespace_of
 from ..runtime.writing.write_plan import ValueTemplate
-from ..schema.model import Element, Group, Particle, Wildcard, types_of
+from ..schema.model import Element, Group, Particle, Wildcard, terms_in, types_of
 from .output_tree import OutputNode, OutputTree
 
 
 class Requirements(NamedTuple):
     """What a content model requires besides the children that are mapped."""
 
-    added: list[Element]  # required elements that can be written without data
-    lacking: list[str]  # what is required, and only a column could supply
+    added: tuple[
+        Element, ...
+    ] = ()  # required elements that can be written without data
+    lacking: tuple[str, ...] = ()  # what is required, and only a column could supply
 
 
 class MappedChildren(NamedTuple):
     """Tells which particles of a content model the children of a node fill."""
 
-    names: Set[str] = frozenset()
+    names: frozenset[str] = frozenset()
     fills_wildcards: bool = False
 
     def has(self, particle: Particle) -> bool:
-        term = particle.term
-        if isinstance(term, Group):
-            return self != MappedChildren() and any(map(self.has, term.particles))
-        if isinstance(term, Wildcard):
-            return self.fills_wildcards
-        return term.name in self.names
+        return self != MappedChildren() and any(
+            (
+                self.fills_wildcards
+                if isinstance(term, Wildcard)
+                else term.name in self.names
+            )
+            for term in terms_in(particle)
+            if not isinstance(term, Group)
+        )
 
 
 def mapped_in(node: OutputNode) -> MappedChildren:
@@ -40,9 +45,8 @@ def mapped_in(node: OutputNode) -> MappedChildren:
         child.test.local == "*" or declared.isdisjoint(e.name for e in child.elements)
         for child in children
     )
-    return MappedChildren(
-        {e.name for child in children for e in child.elements}, has_others
-    )
+    names = frozenset(e.name for child in children for e in child.elements)
+    return MappedChildren(names, has_others)
 
 
 def add_required(tree: OutputTree, node: OutputNode) -> None:
@@ -51,7 +55,7 @@ def add_required(tree: OutputTree, node: OutputNode) -> None:
     for type_ in types:
         added, lacking = needs(type_.content, mapped_in(node))
         if not node.children and any(each.nillable for each in node.elements):
-            lacking = []  # it is written nil
+            lacking = ()  # it is written nil
         for element in added:
             step = Step(Name(local_name(element.name), namespace_of(element.name)))
             child = tree.at(node, (step,), node.place)
@@ -61,7 +65,7 @@ def add_required(tree: OutputTree, node: OutputNode) -> None:
             if not attribute.required or name in node.attributes:
                 continue
             if attribute.default is None:
-                lacking.append(f"the attribute {local_name(name)}")
+                lacking += (f"the attribute {local_name(name)}",)
             elif len(types) == 1:
                 node.attributes[name] = ValueTemplate(fixed=attribute.default)
         element = node.elements[0]
@@ -69,7 +73,7 @@ def add_required(tree: OutputTree, node: OutputNode) -> None:
             not type_.text or type_.text.kind == "string" or type_.text.or_empty
         )
         if not (may_be_empty or node.text or element.default or element.nillable):
-            lacking.append("a value")
+            lacking += ("a value",)
         if lacking and len(types) == 1:
             message = f"{node} requires {', '.join(dict.fromkeys(lacking))}, which no COLUMN fills"
             hint = 'add a COLUMN for each; VALUE="..." makes it a constant'
@@ -78,28 +82,29 @@ def add_required(tree: OutputTree, node: OutputNode) -> None:
         add_required(tree, child)
 
 
+@lru_cache(maxsize=1024)  # named groups are shared
 def needs(
     particle: Particle | None, mapped: MappedChildren, within: tuple[Element, ...] = ()
 ) -> Requirements:
     """What a particle requires. `within` has the elements around it, against recursion."""
     if particle is None or not (particle.least or mapped.has(particle)):
-        return Requirements([], [])
+        return Requirements()
     term = particle.term
     if isinstance(term, Group):
         if term.kind == "choice":
             found = needs_of_choice(term, mapped, within)
         else:
             found = [needs(part, mapped, within) for part in term.particles]
-        added = [element for each in found for element in each.added]
-        lacking = [what for each in found for what in each.lacking]
-        return Requirements(added, lacking if particle.least else [])
+        added = dict.fromkeys(element for each in found for element in each.added)
+        lacking = dict.fromkeys(what for each in found for what in each.lacking)
+        return Requirements(tuple(added), tuple(lacking) if particle.least else ())
     if mapped.has(particle):
-        return Requirements([], [])
+        return Requirements()
     if isinstance(term, Wildcard):
-        return Requirements([], ["an element for its xs:any"])
+        return Requirements(lacking=("an element for its xs:any",))
     if needs_no_data(term, within):
-        return Requirements([term], [])
-    return Requirements([], [f"the element {local_name(term.name)}"])
+        return Requirements(added=(term,))
+    return Requirements(lacking=(f"the element {local_name(term.name)}",))
 
 
 def needs_of_choice(
@@ -112,9 +117,8 @@ def needs_of_choice(
     sound = sound or [each for each in every if not each.lacking][:1]
     if sound or not every:
         return sound
-    return [
-        Requirements([], [" or ".join(each.lacking[0] for each in filled or every)])
-    ]
+    firsts = dict.fromkeys(each.lacking[0] for each in filled or every)
+    return [Requirements(lacking=(" or ".join(firsts),))]
 
 
 def needs_no_data(element: Element, within: tuple[Element, ...]) -> bool:

@@ -7,7 +7,7 @@ from functools import cache, partial
 from itertools import chain
 
 from ...runtime.names import namespace_of, qualified
-from ...schema.model import Element, Group, Particle, Schema, Type, Wildcard
+from ...schema.model import Element, Group, Particle, Schema, Type, Wildcard, terms_in
 from ..expressions import MOST_STATES
 from .search import ContentSearch, TooLarge
 from .trees import Tree, least
@@ -17,7 +17,7 @@ UNTYPED = Type(untyped=True)
 FOREIGN = "urn:example:other"
 
 # Gives the smallest example of an element that meets some need, or None if none does.
-Wish = Callable[[Element], Tree | None]
+Need = Callable[[Element], Tree | None]
 
 
 def usable_types(element: Element) -> list[Type]:
@@ -26,14 +26,10 @@ def usable_types(element: Element) -> list[Type]:
     return [t for t in (element.type, *derived) if not (t.abstract or t.defect)]
 
 
-def unavoidable(particle: Particle | None) -> Iterator[Element]:
+def unavoidable(content: Particle | None) -> Iterator[Element]:
     """The elements that a smallest content is chosen from."""
-    if particle and particle.least:
-        if isinstance(particle.term, Element):
-            yield particle.term
-        elif isinstance(particle.term, Group):
-            for part in particle.term.particles:
-                yield from unavoidable(part)
+    terms = terms_in(content, lambda particle: particle.least)
+    return (term for term in terms if isinstance(term, Element))
 
 
 class ExampleFinder:
@@ -79,9 +75,7 @@ class ExampleFinder:
         return self.known[element]
 
     def find_smallest(self, element: Element) -> None:
-        """Shrink the element and all that it needs to a fixed point, as types may
-        recur.
-        """
+        """Shrink the element and all that it needs to a fixed point: types recur."""
         needed, self.known[element] = [element], None
         for each in needed:  # grows as it goes
             for type_ in usable_types(each):
@@ -101,45 +95,41 @@ class ExampleFinder:
                 has_shrunk |= self.known[each] is not old
 
     def smallest_of_type(self, element: Element, type_: Type) -> Tree | None:
-        children = self.fewest(type_, type_.content)
-        return None if children is None else Tree(element, type_, children)
+        @cache
+        def fewest(particle: Particle | None) -> tuple[Tree, ...] | None:
+            """The smallest children that satisfy a particle, or None if none do."""
+            if not (particle and particle.least):
+                return ()
+            term, options = particle.term, list[tuple[Tree, ...]]()
+            if isinstance(term, Group):
+                parts = list(map(fewest, term.particles))
+                options = [part for part in parts if part is not None]
+                if term.kind != "choice":
+                    options = [] if None in parts else [tuple(chain(*options))]
+            else:
+                own = (
+                    [term] if isinstance(term, Element) else self.stand_ins(type_, term)
+                )
+                options = [(tree,) for tree in map(self.smallest, own) if tree]
+            if not options:
+                return None
+            return repeated(min(options, key=total_size), particle.least)
 
-    def fewest(
-        self, parent: Type, particle: Particle | None
-    ) -> tuple[Tree, ...] | None:
-        """The smallest children that satisfy a particle, or None if none do."""
-        if not (particle and particle.least):
-            return ()
-        term, options = particle.term, list[tuple[Tree, ...]]()
-        if isinstance(term, Group):
-            parts = [self.fewest(parent, part) for part in term.particles]
-            options = [part for part in parts if part is not None]
-            if term.kind != "choice":
-                options = [] if None in parts else [tuple(chain(*options))]
-        elif isinstance(term, Wildcard):
-            trees = map(self.smallest, self.stand_ins(parent, term))
-            options = [(tree,) for tree in trees if tree]
-        elif tree := self.smallest(term):
-            options = [(tree,)]
-        if not options:
-            return None
-        return repeated(min(options, key=total_size), particle.least)
+        children = fewest(type_.content)
+        return None if children is None else Tree(element, type_, children)
 
     def holding(
         self,
         element: Element,
-        *requirements: Wish,
-        others: Wish | None = None,
+        *needs: Need,
+        others: Need | None = None,
         types: Sequence[Type] | None = None,
     ) -> Tree | None:
-        """The smallest element with a child for each requirement, in that order.
+        """The smallest element with a child for each need, in that order.
 
-        `others` gives the examples of its other children, and `types` limits its own
-        type.
+        `others` gives the examples of its other children. `types` limits its own type.
         """
-        wanted, rest = [cache(requirement) for requirement in requirements], cache(
-            others or self.smallest
-        )
+        wanted, rest = [cache(need) for need in needs], cache(others or self.smallest)
 
         def step(met: int, child: Element) -> Iterator[tuple[int, Tree | None]]:
             if met < len(wanted):

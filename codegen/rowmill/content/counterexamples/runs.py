@@ -96,5 +96,5 @@ class RunSearch:
         yield OpenRun(seen, guess[1:] if guess and is_next else guess)
         if guess is None:
             yield from (OpenRun(seen, rest) for rest in self.endings.get(name, ()))
-            if name not in remembered:
+            if remembered and name not in remembered:  # else no run needs to end
                 yield OpenRun(seen, name)

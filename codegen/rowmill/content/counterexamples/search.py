@@ -44,7 +44,7 @@ class ContentSearch:
         self.is_exact = is_exact
         self.stand_ins = stand_ins
         self.elements: list[Element] = []  # a leaf's type key is an index into this
-        self.groups: dict[int, tuple[Node, ...]] = {}  # named groups are shared
+        self.groups: dict[Group, tuple[Node, ...]] = {}  # named groups are shared
         try:
             table = table_of(self.expression(content) if content else NOTHING)
         except ValueError:
@@ -59,9 +59,9 @@ class ContentSearch:
         if not isinstance(term, Group):
             elements = [term] if isinstance(term, Element) else self.stand_ins(term)
             return Expression("choice", tuple(map(self.leaf, elements)), least, most)
-        if id(term) not in self.groups:
-            self.groups[id(term)] = tuple(map(self.expression, term.particles))
-        parts = self.groups[id(term)]
+        if term not in self.groups:
+            self.groups[term] = tuple(map(self.expression, term.particles))
+        parts = self.groups[term]
         if term.kind != "all":
             return Expression(term.kind, parts, least, most)
         # Forwards and backwards is enough to have any two members in either order.
@@ -101,9 +101,8 @@ class ContentSearch:
         order = count(1)  # breaks ties, so that the result is always the same
         first = Position(START), start
         reached_by: dict[tuple[Vertex, Condition], tuple[Any, Tree | None]] = {}
-        queue: list[tuple[int, int, Any, Any, Tree | None]] = [
-            (0, 0, first, None, None)
-        ]
+        queue: list[tuple[int, int, Any, Any, Tree | None]]
+        queue = [(0, 0, first, None, None)]
         while True:
             if not queue:
                 return None

@@ -21,6 +21,7 @@ from ...schema.model import Element, Type
 from .values import example
 
 MOST_ELEMENTS = 5_000
+MOST_DEPTH = 250
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +44,10 @@ class Tree:
         return 1 + sum(child.size for child in self.children)
 
     @property
+    def label(self) -> str:
+        return local_name(self.element.name)
+
+    @property
     def type_name(self) -> str:
         return "" if self.type is self.element.type else self.type.name
 
@@ -52,9 +57,10 @@ class Tree:
         return [n for n, each in declared if each.required or n in self.attributes]
 
     def walk(self) -> Iterator[Tree]:
-        yield self
-        for child in self.children:
-            yield from child.walk()
+        waiting = [self]
+        while waiting:
+            yield (tree := waiting.pop())
+            waiting += reversed(tree.children)
 
 
 def least(trees: Iterable[Tree | None]) -> Tree | None:
@@ -70,7 +76,7 @@ def written(root: Tree | None) -> str:
     spaces = {prefix or None: space for space, prefix in prefixes.items()}
     top = etree.Element(root.element.name, nsmap=spaces)  # type: ignore[arg-type]
 
-    def fill(node: etree._Element, tree: Tree) -> bool:
+    def fill(node: etree._Element, tree: Tree, depth: int = 1) -> bool:
         values: dict[str, str | None] = {}
         if name := tree.type_name:
             prefix = prefixes.get(namespace_of(name), "")
@@ -91,8 +97,9 @@ def written(root: Tree | None) -> str:
         node.text = text or None
         for name, value in values.items():
             node.set(name, value or "")
-        return None not in (text, *values.values()) and all(
-            fill(etree.SubElement(node, child.element.name), child)
+        is_sound = depth <= MOST_DEPTH and None not in (text, *values.values())
+        return is_sound and all(
+            fill(etree.SubElement(node, child.element.name), child, depth + 1)
             for child in tree.children
         )
 

@@ -112,7 +112,7 @@ class RuleBuilder:
         self.distinct = UniqueNames(" #")
         self.waiting: list[tuple[str, Type | SimpleType, Place | None]] = []
         self.place: Place | None = None  # of the type being defined
-        self.groups: dict[int, tuple[Node, ...]] = {}
+        self.groups: dict[Group, tuple[Node, ...]] = {}
         self.followed: set[object] = set()  # the wildcards and base types already seen
         self.types: dict[str, Datatype | Structure] = {}
         self.elements: dict[str, Declared] = {}
@@ -217,9 +217,9 @@ class RuleBuilder:
             leaf = ModelState(wildcard=any_name(term))
             self.reach_elements(any_name(term))
         else:
-            if id(term) not in self.groups:
-                self.groups[id(term)] = tuple(map(self.node, self.particles(term)))
-            return Expression(term.kind, self.groups[id(term)], *bounds)
+            if term not in self.groups:
+                self.groups[term] = tuple(map(self.node, self.particles(term)))
+            return Expression(term.kind, self.groups[term], *bounds)
         return Expression("sequence", (leaf,), *bounds)
 
     def particles(self, group: Group) -> Iterator[Particle]:

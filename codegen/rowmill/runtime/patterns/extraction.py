@@ -128,17 +128,17 @@ class RowExtractor:
         """The items that start a record of the unit."""
         unit, starts, last = patterns.resolved.state.unit, [], -1
         assert unit
-        seen: dict[str, None] = {}
-        is_ordered = bool(unit.conflicts or unit.rounds)
+        seen: dict[str, int] = {}
+        is_ordered = bool(unit.ranks)
         for place, (owner, name) in enumerate(
             zip(items.owners, map(patterns.meanings.get, names), strict=True)
         ):
             if name in seen or owner != last:
                 starts.append(place)
                 seen, last = {}, owner
-            if name is None or (is_ordered and unit.is_of_later_round(name, seen)):
+            if name is None or (is_ordered and not unit.extend(seen, name)):
                 raise items.miss(place)
-            seen[name] = None
+            seen.setdefault(name, 0)
         return starts
 
     def in_unit(

@@ -128,12 +128,11 @@ def record_parts(parent: ObservedShape) -> list[OrderStep]:
         m.resolved.actions.position for m in members
     ):
         return []
-    run: dict[str, None] = {}
+    run: dict[str, int] = {}
     for part in parts:
         name, *others = {member.resolved.name for member in parent.members(part.names)}
-        if others or name in run or unit.is_of_later_round(name, run | {name: None}):
+        if others or name in run or not unit.extend(run, name):
             return []
-        run[name] = None
     return parts
 
 

@@ -1,6 +1,6 @@
 """The numbered record units, whose records are runs of an element's children."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from ..rows.raw import Problem, RawRows, target_of
@@ -9,18 +9,24 @@ from .machine import ELEMENT, POSITION
 WILDCARD = "*"  # among a unit's names, all that its content model does not declare
 RUN_NAMES = "(names)"  # in a record's raw row, the names of its elements, in order
 
+Ranks = tuple[tuple[int, int], ...]  # some ranges of them, each from and up to
+# The names of a run in order, each with the ranks seen up to it, as bits.
+RunNames = dict[str, int]
+
+
+def has_any(bits: int, ranks: Ranks) -> bool:
+    return any(bits >> start & (1 << stop - start) - 1 for start, stop in ranks)
+
 
 class Round(NamedTuple):
     """A sequence among other children: one of those ends its round."""
 
-    members: tuple[str, ...]
-    outsiders: tuple[str, ...]
+    members: Ranks
+    outsiders: Ranks
 
-    def is_over_in(self, run: Iterable[str]) -> bool:
-        names = iter(run)
-        return any(name in self.members for name in names) and any(
-            name in self.outsiders for name in names
-        )
+    def is_over_in(self, run: RunNames) -> bool:
+        begun = [seen for seen in run.values() if has_any(seen, self.members)]
+        return bool(begun) and has_any(begun[-1] ^ begun[0], self.outsiders)
 
 
 class Unit(NamedTuple):
@@ -32,25 +38,37 @@ class Unit(NamedTuple):
 
     table: str = ""
     links: tuple[str, ...] = ()
+    ranks: Mapping[str, int] = {}  # in the content model; empty if any order will do
     # A name -> those that, once in the run, show that it is of a later round.
-    conflicts: Mapping[str, tuple[str, ...]] = {}
+    conflicts: Mapping[str, Ranks] = {}
     rounds: tuple[Round, ...] = ()
-    declared: tuple[str, ...] | None = None  # if the above speak of WILDCARD
     has_one_child: bool = False
 
     def role_of(self, name: str) -> str:
-        return name if self.declared is None or name in self.declared else WILDCARD
+        return WILDCARD if name not in self.ranks and WILDCARD in self.ranks else name
 
-    def is_of_later_round(self, name: str, run: Mapping[str, None]) -> bool:
-        """`run` has the names of the open run, in their order."""
-        if self.declared is not None:
-            run = {self.role_of(other): None for other in run if other != name}
-            name = self.role_of(name)
-        return not run.keys().isdisjoint(self.conflicts.get(name, ())) or any(
-            name in each.members and each.is_over_in(run) for each in self.rounds
-        )
+    def extend(self, run: RunNames, name: str) -> bool:
+        """Add a name to a run. Returns False if it is of a later round."""
+        role = name if name in self.ranks else WILDCARD
+        own = 1 << self.ranks[role] if role in self.ranks else 0
+        seen = next(reversed(run.values()), 0)
+        run[name] = seen | own
+        for start, stop in self.conflicts.get(role, ()):
+            if seen >> start & (1 << stop - start) - 1:
+                return False
+        for each in self.rounds:
+            if has_any(own, each.members) and each.is_over_in(run):
+                return False
+        return True
 
-    def open_run(self, raw: RawRows) -> dict[str, None]:
+    def rivals_of(self, name: str) -> list[str]:
+        """The names without which a run cannot be too late for this one."""
+        ranks = self.conflicts.get(name, ())
+        for members, outsiders in self.rounds if name in self.ranks else ():
+            ranks += outsiders if has_any(1 << self.ranks[name], members) else ()
+        return [other for other, at in self.ranks.items() if has_any(1 << at, ranks)]
+
+    def open_run(self, raw: RawRows) -> RunNames:
         """The names in the open record, if there is one."""
         row = raw.innermost.get(self.table)
         return row.get(RUN_NAMES, {}) if row else {}
@@ -66,11 +84,10 @@ class Unit(NamedTuple):
             self.end_record(raw)
             links = {link: raw.current(target_of(link)) for link in self.links}
             raw.open(self.table, {**links, RUN_NAMES: {}})
-        run = self.open_run(raw)
-        run[child.name] = None
+        is_in_turn = self.extend(self.open_run(raw), child.name)
         if self.has_one_child and raw.place[POSITION] > 1:
             why = f"unit 3 needs a root with one child element, and {child.raw} is another"
-        elif self.is_of_later_round(child.name, run):
+        elif not is_in_turn:
             why = f"{child.raw} begins the next round of a repeated sequence"
             why += ", but it would join the record before"
         if why:
