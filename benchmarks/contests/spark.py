@@ -52,9 +52,9 @@ def spark(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
 def _races(
     spark: Any, case: ShapeFiles, input: Input, repeat: int
 ) -> Iterator[Finding]:
+    from rowmill.loading.options import LoadOptions
     from rowmill.spark.cluster import Cluster
-    from rowmill.spark.folder import PartsFolder
-    from rowmill.spark.loading import SparkLoad
+    from rowmill.spark.loading import load_on_cluster
 
     rowmill.spark.register(spark)
     (table,), path = case.shape.tables(), str(input.path)
@@ -83,11 +83,8 @@ def _races(
         frame.write.format("noop").mode("overwrite").save()
 
     def our_load() -> None:
-        with PartsFolder(str(case.new_output("rowmill")), "fail") as folder:
-            cluster = Cluster(spark)
-            SparkLoad(
-                Compiler(job), folder, job.read_options, NoProgress(), cluster
-            ).run(path)
+        options = LoadOptions(str(case.new_output("rowmill")))
+        load_on_cluster(Compiler(job), path, options, NoProgress(), Cluster(spark))
 
     def their_load() -> None:
         theirs().write.parquet(str(case.new_output("peer")), compression="zstd")

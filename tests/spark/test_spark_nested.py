@@ -6,9 +6,7 @@ import rowmill.spark
 from cases import saved
 from rowmill.api import Parser
 from rowmill.compiler.compiler import Compiler
-from rowmill.spark.folder import PartsFolder
-from rowmill.spark.loading import SparkLoad
-from spark_cases import KEYED, UNDER_A_ROOT, XSD, NoProgress, job_in, log, stored
+from spark_cases import KEYED, UNDER_A_ROOT, XSD, job_in, load_with, log, stored
 
 
 class InOrder:
@@ -29,9 +27,7 @@ def nested_rows(job, paths):
 def test_a_file_is_cut_only_between_outermost_rows(tmp_path, load, is_cut):
     job, cluster = job_in(tmp_path, XSD, load), InOrder()
     paths = [str(saved(tmp_path, "a.xml", log()))]
-    with PartsFolder(str(tmp_path / "out"), "fail") as folder:
-        parts = Compiler(job), folder, job.read_options, NoProgress(), cluster
-        SparkLoad(*parts, split_bytes=4000, nested=True).run(paths)
+    load_with(cluster, job, paths, tmp_path / "out", 4000, nested=True)
     assert stored(tmp_path / "out") == nested_rows(job, paths)
     assert (cluster.tasks > 1) == is_cut
 

@@ -257,8 +257,10 @@ def test_only_its_own_tables_are_replaced(tmp_path):
 
 
 def test_options_that_spark_lacks_are_refused(tmp_path):
-    done = command("load", "a.xml", "-o", "out", "--spark", "local", "--rejects", "r")
-    assert (done.returncode, "--rejects does not go" in done.stderr) == (2, True)
+    done = command(
+        "load", "a.xml", "-o", "out", "--spark", "local", "--if-exists", "merge"
+    )
+    assert (done.returncode, "merge does not go" in done.stderr) == (2, True)
 
 
 def test_no_tables_folder_begins_with_an_underscore(tmp_path):

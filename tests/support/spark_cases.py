@@ -9,8 +9,8 @@ from cases import descriptor, element, saved, schema, table
 from rowmill.api import Parser
 from rowmill.compiler.compiler import Compiler
 from rowmill.compiler.options import CompileOptions
-from rowmill.spark.folder import PartsFolder
-from rowmill.spark.loading import SparkLoad
+from rowmill.loading.options import LoadOptions
+from rowmill.spark.loading import load_on_cluster
 
 ORDER = element(
     "order*",
@@ -66,12 +66,10 @@ class NoProgress:
         pass
 
 
-def load_with(cluster, job, paths, output, split_bytes, if_exists="fail"):
-    with PartsFolder(str(output), if_exists) as folder:
-        load = SparkLoad(
-            Compiler(job), folder, job.read_options, NoProgress(), cluster, split_bytes
-        )
-        return load.run(paths)
+def load_with(cluster, job, paths, output, split_bytes, if_exists="fail", **more):
+    more |= {"if_exists": if_exists, "spark": "local", "split_bytes": split_bytes}
+    options = LoadOptions(output, **more)
+    return load_on_cluster(Compiler(job), paths, options, NoProgress(), cluster)
 
 
 def stored(output):

@@ -10,6 +10,9 @@ Paths of inputs go in. A DataFrame comes out, or a folder of Parquet parts for e
     loading   what that load does on the driver
     rounds    its tasks, which are run again until all cuts and types agree
     folder    its output, which appears whole or not at all
+    places    a shared disk or an object store, for that output
+    digests   tell which inputs an append has stored already
+    rejects   joins the records that tasks set aside
     cluster   all that it asks of Spark
 """
 

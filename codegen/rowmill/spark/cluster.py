@@ -3,8 +3,9 @@
 import os
 import sys
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -12,10 +13,9 @@ from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession, functions
 
-from ..destinations.spelling import spelled
+from ..destinations.spelling import key_texts
 from ..runtime.errors import DestinationError
-from .rounds import Task, TaskResult
-from .splits import InputSplit
+from ..runtime.inputs.files import open_stored
 
 ON_THIS_MACHINE_ONLY = {
     "spark.driver.bindAddress": "127.0.0.1",
@@ -55,12 +55,14 @@ class Cluster:
     def __init__(self, spark: SparkSession) -> None:
         self.spark = spark
 
-    def spread(self, task: Task, splits: Sequence[InputSplit]) -> Sequence[TaskResult]:
+    def spread(
+        self, task: Callable[[Any], Any], splits: Sequence[Any]
+    ) -> Sequence[Any]:
         tasks = self.spark.sparkContext.parallelize(splits, len(splits))
         return list(tasks.map(task).collect())
 
     def repeated_key(
-        self, parts: Mapping[int, str], column: str
+        self, parts: Mapping[int, str], columns: Sequence[str]
     ) -> tuple[str, int] | None:
         """A key that two splits have, as text, and the later of them."""
         numbered = list(parts.items())
@@ -68,9 +70,11 @@ class Cluster:
         def keys(indexes: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             for index in (n for batch in indexes for n in batch["id"].to_pylist()):
                 number, path = numbered[index]
-                for batch in pq.ParquetFile(path).iter_batches(columns=[column]):
-                    split = pa.repeat(number, len(batch))
-                    yield pa.record_batch({"key": spelled(batch[0]), "split": split})
+                with open_stored(path) as file:
+                    for batch in pq.ParquetFile(file).iter_batches(columns=columns):
+                        key = key_texts([batch[column] for column in columns])
+                        split = pa.repeat(number, len(batch))
+                        yield pa.record_batch({"key": key, "split": split})
 
         repeats = (
             self.spark.range(len(parts), numPartitions=len(parts))

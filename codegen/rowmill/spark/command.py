@@ -17,9 +17,7 @@ def load_on_spark(
 ) -> Summary:
     unsupported = {
         "--format": options.format not in (None, "parquet"),
-        f"--if-exists {options.if_exists}": options.keeps_stored_rows,
-        "--rejects": options.rejects,
-        "--allow-empty": options.allow_empty,
+        "--if-exists merge": options.if_exists == "merge",
         "--threads": options.threads,
         "--engine": options.engine != "auto",
     }
@@ -28,28 +26,10 @@ def load_on_spark(
             raise OptionError(f"{option} does not go with --spark")
     require("spark", "pyspark", "pyarrow", "numba")
     from .cluster import Cluster, session
-    from .cutting import SPLIT_BYTES
-    from .folder import PartsFolder
-    from .loading import SparkLoad
+    from .loading import load_on_cluster
 
-    output, reading = options.output, compiler.options.read_options
+    output = options.output
     if kind_of(output, None) != ("parquet", True):
         raise DestinationError(f"--spark writes to a folder, and not {shown(output)}")
-    size = SPLIT_BYTES if options.split_bytes is None else options.split_bytes
-    with (
-        PartsFolder(output, options.if_exists) as folder,
-        session(options.spark or "") as spark,
-    ):
-        load = SparkLoad(
-            compiler,
-            folder,
-            reading,
-            progress,
-            Cluster(spark),
-            size,
-            options.nested,
-            options.compression,
-        )
-        summary = load.run(source)
-    summary.notices += folder.notices
-    return summary
+    with session(options.spark or "") as spark:
+        return load_on_cluster(compiler, source, options, progress, Cluster(spark))

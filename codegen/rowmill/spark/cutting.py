@@ -1,7 +1,6 @@
 """Divide the inputs into splits. A cut in a file is a guess, until a task has read up to it."""
 
 import io
-import mmap
 import os
 import re
 from codecs import BOM_UTF8
@@ -10,6 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Any
 from xml.parsers import expat
 
 from ..arrow.restarts import attempts
@@ -17,19 +17,21 @@ from ..arrow.stream import Widened
 from ..runtime.errors import ParseError
 from ..runtime.inputs.decoding import xml_as_utf8
 from ..runtime.inputs.files import FileFinder
-from ..runtime.inputs.sources import source_name
+from ..runtime.inputs.names import is_store_url
+from ..runtime.inputs.sources import file_size, inputs, source_name
 from ..runtime.inputs.streams import Input
 from ..runtime.names import local_name
 from ..runtime.xml.mending import is_xml_1_1
 from ..runtime.xml.states import State
 from ..runtime.xml_program import XmlProgram
-from .ranges import BadCut, Head, Range, Unsplittable
+from .ranges import BadCut, Head, Range, Unsplittable, opened_file
 from .splits import InputSplit, SplitReader, TaskSettings
 
 SPLIT_BYTES = 128 << 20
 OPENING_BYTES = 256 << 10  # where the head has to end
 MOST_CUT_DISTANCE = 4 << 20  # how far a cut may be from its ideal place
 TRIAL_BYTES = 16 << 10
+SEARCH_BYTES = 16 << 20
 TRIES_PER_CUT = 8
 COST_OF_A_FILE = 16 << 10  # in bytes, so that tiny files do not all go to one task
 
@@ -47,44 +49,50 @@ def paths_of(sources: Iterable[object], finder: FileFinder) -> list[str]:
     """Absolute, as tasks have another working folder."""
     paths = []
     for source in sources:
-        if not isinstance(source, str) or source == "-" or "://" in source:
+        is_path = isinstance(source, str) and source != "-"
+        if not is_path or ("://" in str(source) and not is_store_url(str(source))):
             name = source_name(source).partition("://")[0]
-            reason = "on Spark an input is a path that every executor can open"
+            reason = (
+                "on Spark an input is a path that every executor can open, or an s3://,"
+                " gs://, abfs:// or hdfs:// URL"
+            )
             raise ParseError(name, 0, "", reason)
         left_out = finder.left_out
+        assert isinstance(source, str)
         found = list(finder.files(source))
-        # A folder with no such file is left in, for its reader to refuse.
-        paths += found if found or finder.left_out > left_out else [source]
+        if not found and finder.left_out == left_out:
+            next(inputs(source, finder.extensions))  # raises, and says what it holds
+        paths += found
     if not paths:
         reason = "has no input but what this run itself writes"
         raise ParseError(source_name(source), 0, "", reason)
-    return list(map(os.path.abspath, paths))
+    return [path if is_store_url(path) else os.path.abspath(path) for path in paths]
 
 
 def splits_of(
-    settings: TaskSettings, paths: Sequence[str], split_bytes: int
+    settings: TaskSettings, paths: Sequence[str], split_bytes: int, start: int = 0
 ) -> list[InputSplit]:
-    """They depend on nothing but the arguments and the files, and so do the keys."""
+    """Numbered from `start`. They depend only on the arguments and the files, as keys do."""
     splits: list[InputSplit] = []
     group: list[str] = []
     filled = 0
     for path in paths:
-        size = os.path.getsize(path)
+        size = file_size(path) or 0
         ranges = (
             ranges_of(settings, path, split_bytes) if 0 < split_bytes < size else []
         )
         if group and (ranges or filled + size > split_bytes):
-            splits.append(InputSplit(len(splits), tuple(group)))
+            splits.append(InputSplit(start + len(splits), tuple(group)))
             group, filled = [], 0
         if ranges:
-            first = len(splits)
+            first = start + len(splits)
             splits += [
                 InputSplit(n, (path,), r, first) for n, r in enumerate(ranges, first)
             ]
         else:
             group.append(path)
             filled += size + COST_OF_A_FILE
-    return [*splits, InputSplit(len(splits), tuple(group))] if group else splits
+    return [*splits, InputSplit(start + len(splits), tuple(group))] if group else splits
 
 
 def ranges_of(settings: TaskSettings, path: str, split_bytes: int) -> list[Range]:
@@ -92,14 +100,15 @@ def ranges_of(settings: TaskSettings, path: str, split_bytes: int) -> list[Range
     program = settings.program
     if not isinstance(program, XmlProgram) or program.validates or settings.options.dtd:
         return []
-    if settings.options.repair or settings.options.encoding:
-        return []
-    if not os.path.isfile(path) or not os.access(path, os.R_OK):
-        return []
-    with (
-        open(path, "rb") as file,
-        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
+    if (
+        settings.options.repair
+        or settings.options.encoding
+        or settings.options.reject_files
     ):
+        return []
+    # The task that reads it whole reports a file that cannot be read.
+    with suppress(ParseError), opened_file(path) as file:
+        data = FileBytes(file)
         levels = open_levels(data[:OPENING_BYTES])
         for depth, level in enumerate(levels, 1):
             if level.latest:
@@ -144,6 +153,28 @@ def open_levels(opening: bytes) -> list[OpenElement]:
     return at_last_start[:8]
 
 
+class FileBytes:
+    """Slices of a file or an object, each read when it is asked for."""
+
+    def __init__(self, file: Any) -> None:
+        self.file, self.size = file, file.seek(0, os.SEEK_END)
+
+    def __len__(self) -> int:
+        return int(self.size)
+
+    def __getitem__(self, span: slice) -> bytes:
+        start, stop, _ = span.indices(self.size)
+        self.file.seek(start)
+        return bytes(self.file.read(max(0, stop - start)))
+
+    def find(self, text: bytes, start: int) -> int:
+        for offset in range(start, self.size, SEARCH_BYTES):
+            found = self[offset : offset + SEARCH_BYTES + len(text)].find(text)
+            if found >= 0:
+                return offset + found
+        return -1
+
+
 class Cutter:
     """Looks for places between the children of the last of these levels."""
 
@@ -151,7 +182,7 @@ class Cutter:
         self,
         settings: TaskSettings,
         path: str,
-        data: mmap.mmap,
+        data: FileBytes,
         levels: list[OpenElement],
     ) -> None:
         self.settings, self.data, self.levels = settings, data, levels
@@ -187,7 +218,7 @@ class Cutter:
 
     def ranges(self, split_bytes: int) -> list[Range]:
         head, size = self.head, len(self.data)
-        rows = self.rows_of(Range(head, head.end, head.end))
+        rows, records = self.rows_of(Range(head, head.end, head.end))
         tables = self.settings.program.tables.values()
         if self.settings.nested and any(
             rows[p] for t in tables for p in t.joins.values()
@@ -211,16 +242,17 @@ class Cutter:
         if last:
             with suppress(ParseError):
                 self.rows_of(Range(head, last, size, is_last=True))
-        head = head._replace(rows=rows)
+        head = head._replace(rows=rows, records=records)
         edges = pairwise([head.end, *cuts, size] if cuts else [])
         return [Range(head, start, end, end == size) for start, end in edges]
 
     def cut_after(self, place: int, limit: int) -> int:
         start = max(place, self.head.end)
-        found = self.before_record.search(
-            self.data, start, min(limit, start + MOST_CUT_DISTANCE)
-        )
-        return found.end() if found else 0
+        for reach in TRIAL_BYTES, MOST_CUT_DISTANCE:  # most cuts are near
+            ahead = self.data[start : min(limit, start + reach)]
+            if found := self.before_record.search(ahead):
+                return start + found.end()
+        return 0
 
     def tried_cut(self, place: int, limit: int) -> int:
         """A cut after which the next few records are well-formed, or 0 if none is near."""
@@ -240,11 +272,13 @@ class Cutter:
             return False
         return True
 
-    def rows_of(self, range: Range) -> Counter[str]:
+    def rows_of(self, range: Range) -> tuple[Counter[str], int]:
+        """Its rows by table, and its records."""
         reader = SplitReader(self.settings, InputSplit(0, (self.head.path,), range))
         for attempt in attempts(Widened):
-            rows: Counter[str] = Counter()
+            rows, records = Counter[str](), 0
             with attempt:
                 for batch in reader.as_parsed():
                     rows[batch.table.name] += len(batch.rows)
-        return rows
+                    records += batch.records
+        return rows, records

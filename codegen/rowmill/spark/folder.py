@@ -1,118 +1,168 @@
 """A folder with a folder of Parquet parts for each table, all or nothing."""
 
-import os
-import re
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from glob import glob
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from typing import Self
+from urllib.parse import unquote
 
-from ..destinations.files.history import FolderTables, RecordedFolder, files_of
+import pyarrow as pa
+
+from ..destinations.files.history import FolderTables, json_of
 from ..destinations.files.parquet import ParquetFile
+from ..destinations.files.store_folder import PART
 from ..destinations.history import (
-    NESTED,
     DestinationTable,
     HistoryEntry,
     PendingLoad,
-    entry_for,
     placed_as,
+    remembered_loads,
 )
 from ..runtime.errors import DestinationError
-from ..runtime.outputs.folders import IfExists, TableFileNames, writing_to
-from ..runtime.outputs.stages import folder_turn
-from ..runtime.tables import Table
+from ..runtime.inputs.names import is_store_url
+from ..runtime.outputs.folders import IfExists, TableFileNames
+from .places import DiskParts, StoreParts, path_below
 from .rounds import TaskOutput
 
-PART = re.compile(r"part-\d+\.parquet")
+EXTENSION = ParquetFile.extension
 
 
-class PartsFolder(RecordedFolder):
+class TablesInParts(FolderTables):
+    def largest(self, table: str, column: str) -> int:
+        """No key need be read: new ones follow from the numbers of the new parts."""
+        return 0
+
+
+class PartsFolder:
     """Only attempts that the driver was told of get in, so a retry duplicates nothing."""
 
     def __init__(self, folder: str, if_exists: IfExists) -> None:
-        super().__init__(folder, if_exists)
+        kind = StoreParts if is_store_url(folder) else DiskParts
+        self._place: StoreParts | DiskParts = kind(folder, if_exists)
+        self.scratch: str = self._place.scratch
         self.notices: list[str] = []  # complete after the exit
+        self.stored_schemas: dict[str, pa.Schema] = {}  # of tables to append to
+        self._is_append = if_exists == "append"
+        self._file_names = TableFileNames(EXTENSION)
+        self._names: dict[str, str] = {}  # of each table's folder
+        self._kept: dict[str, dict[int, str]] = {}  # parts, by folder and number
         self._placed: dict[str, DestinationTable] = {}
-        self._load = HistoryEntry()
+        self._history: list[HistoryEntry] = []
+        self._pending_load: PendingLoad | None = None
+
+    def __enter__(self) -> Self:
+        self._place.__enter__()
+        return self
+
+    def __exit__(self, failure: object, /, *details: object) -> None:
+        load = self._pending_load
+        if failure or not load:
+            return self._place.__exit__(failure or "there is nothing to store")
+        with ExitStack() as turn, ExitStack() as commit:
+            commit.push(lambda late, *_: self._place.__exit__(late))
+            turn.enter_context(self._place.turn())
+            self._stage_change(load)
+
+    def _stored_tables(self) -> FolderTables:
+        return TablesInParts(self._place.folder, EXTENSION, self._place.files)
+
+    def history(self) -> list[HistoryEntry]:
+        """For an append, it also notes the parts that these loads have left."""
+        with self._place.turn():
+            stored = self._stored_tables()
+            self._history = remembered_loads(stored)
+            for name in sorted(stored.tables) if self._is_append else ():
+                self._note_stored(stored, name)
+        return self._history
+
+    def _note_stored(self, stored: FolderTables, name: str) -> None:
+        parts = {
+            p: PART.fullmatch(p.partition("/")[2]) for p in stored.files.parts(name)
+        }
+        if numbered := {int(found[1]): p for p, found in parts.items() if found}:
+            self._kept[name] = numbered
+            if "~" not in name:  # such a name does not tell its table
+                table = unquote(name.removesuffix(EXTENSION))
+                self._file_names.assign(table)
+                self._names[table] = name
+                self._read_schema(table)
+
+    def _read_schema(self, table: str) -> None:
+        name = self._names[table]
+        try:
+            footer = self._stored_tables().footer(name)
+        except (OSError, pa.ArrowException) as error:
+            raise DestinationError(f"cannot append to {name}: {error}") from None
+        self.stored_schemas[table] = footer.schema.to_arrow_schema()
+
+    def record(self, load: PendingLoad) -> None:
+        self._pending_load = load
 
     @property
-    def scratch(self) -> str:
-        """Where attempts write. It goes at the end, with all that was not taken."""
-        return os.path.join(self._stage, "attempts")
+    def first_number(self) -> int:
+        """Of the first split. It follows all stored parts, so that keys stay unique."""
+        return 1 + max(map(max, self._kept.values()), default=-1)
 
-    def expect(self, tables: Sequence[str]) -> None:
-        names = TableFileNames(ParquetFile.extension)
+    def expect(self, tables: Iterable[str]) -> None:
         for table in tables:
-            self._parts_path(names.assign(table))
-        with writing_to(self._shown):
-            os.makedirs(self.scratch, exist_ok=True)
-            # Attempts also write tables that only the data names.
-            for name in glob("*" + ParquetFile.extension, root_dir=self._folder):
-                self._guard(os.path.join(self._folder, name))
+            if self._folder_name(table) in self._kept:
+                self._read_schema(table)
+        self._place.prepare()
+
+    def _folder_name(self, table: str) -> str:
+        """Spark passes over a path that begins with an underscore, so that is escaped."""
+        if table not in self._names:
+            name = self._file_names.assign(table)
+            if name.startswith("_"):
+                self._check_place(name)  # a load without Spark gives it this name
+                self._place.remove(name)
+                name = f"%5F{name[1:]}"
+            self._names[table] = name
+        self._check_place(self._names[table])
+        return self._names[table]
+
+    def _check_place(self, name: str) -> None:
+        self._place.check_place(name)
+        if self._is_append and self._place.files.parts(name) == [name]:
+            raise DestinationError(
+                f"cannot append to {path_below(self._place.folder, name)} with --spark:"
+                " it is one file, and no folder of parts; append without --spark"
+            )
 
     def take(self, outputs: Sequence[TaskOutput]) -> dict[str, dict[int, str]]:
-        """Move the parts into place. Returns them by table and split."""
-        names = TableFileNames(ParquetFile.extension)
-        folders: dict[str, str] = {}
+        """Add the parts to the commit. Returns them and the stored ones, by table and number."""
         parts: dict[str, dict[int, str]] = {}
         for each in outputs:
-            own_names, number = TableFileNames(ParquetFile.extension), each.split.number
+            own_names, number = TableFileNames(EXTENSION), each.split.number
             for table, about in each.summary.tables.items():
-                file = os.path.join(each.folder, own_names.assign(table))
-                if table not in folders:
-                    folders[table] = self._parts_path(names.assign(table))
-                    name = os.path.basename(folders[table])
-                    self._placed[table] = placed_as(name, about)
-                elif not each.summary.rows[table]:
-                    continue
-                part = os.path.join(folders[table], f"part-{number:07}.parquet")
-                with writing_to(self._shown):
-                    os.makedirs(folders[table], exist_ok=True)
-                    os.rename(file, part)
-                parts.setdefault(table, {})[number] = part
+                file = path_below(each.folder, own_names.assign(table))
+                if table not in parts:
+                    self._placed[table] = placed_as(self._folder_name(table), about)
+                    parts[table] = self._stored_parts(table)
+                if each.summary.rows[table] or not parts[table]:
+                    name, part = self._names[table], f"part-{number:07}{EXTENSION}"
+                    parts[table][number] = self._place.add_part(name, part, file)
         return parts
 
-    def record(
-        self, tables: Mapping[str, Table], rows: Mapping[str, int], nested: bool = False
-    ) -> None:
-        """Which tables join to which, so that a later `replace` leaves no stale child."""
-        self._load = replace(entry_for(tables, rows), settings=NESTED if nested else {})
+    def _stored_parts(self, table: str) -> dict[int, str]:
+        parts = self._kept.get(self._names[table], {})
+        if parts and table not in self.stored_schemas:
+            raise DestinationError(
+                f"cannot append to {self._names[table]} with --spark: the data names"
+                " this table, and its name had to be shortened or made unique"
+            )
+        return {n: path_below(self._place.folder, part) for n, part in parts.items()}
 
-    def _commit(self) -> None:
-        with folder_turn(self._folder):
-            if self._load.rows:
-                stored_tables = FolderTables(self._folder, ParquetFile.extension)
-                load = PendingLoad(self._load, self._if_exists)
-                change = load.change(stored_tables, self._placed)
-                stored_tables.stage(change, self)
-                self.notices += change.notices
-            super()._commit()
-
-    def _parts_path(self, name: str) -> str:
-        """Spark passes over a path that begins with an underscore, so that is escaped."""
-        if name.startswith("_"):
-            self.path_for(name)  # a load without Spark gives the table this name
-            self.remove(name)
-            name = f"%5F{name[1:]}"
-        return self.path_for(name)
-
-    def is_output(self, path: str) -> bool:
-        return super().is_output(path) or super().is_output(os.path.dirname(path))
-
-    def _check_kind(self, path: str, mode: int, shown: str) -> None:
-        if not os.path.isdir(path) or os.path.islink(path):
-            super()._check_kind(path, mode, shown)
-        elif not all(map(PART.fullmatch, os.listdir(path))):
-            raise DestinationError(f"{shown} is in the way, and holds other files")
-
-    def _guard(self, old: str) -> None:
-        for path in (old, *files_of(old)):
-            super()._guard(path)
-
-    def _keep_permissions(self, old: str, new: str) -> None:
-        """Every part gets those of the old file that was the least open."""
-        if files := files_of(old):
-            strictest = min(files, key=lambda file: os.stat(file).st_mode & 0o077)
-            for part in files_of(new):
-                super()._keep_permissions(strictest, part)
-        if os.path.isdir(old) and os.path.isdir(new):
-            super()._keep_permissions(old, new)
+    def _stage_change(self, load: PendingLoad) -> None:
+        place, stored = self._place, self._stored_tables()
+        if self._is_append and remembered_loads(stored) != self._history:
+            raise DestinationError(
+                f"another load has changed {place.folder} meanwhile, so nothing is"
+                " stored: run this one again"
+            )
+        change = load.change(stored, self._placed)
+        for name in change.obsolete:
+            place.remove(name)
+        for name, parts in self._kept.items():
+            place.keep_parts(name, parts.values())
+        place.add_record(stored.record_name, json_of(change.loads))
+        self.notices += change.notices

@@ -13,7 +13,8 @@ from functools import partial
 from typing import Any, NamedTuple, TypeAlias
 
 from ..runtime.errors import ParseError
-from ..runtime.inputs.streams import Input
+from ..runtime.inputs.files import open_stored
+from ..runtime.inputs.streams import Input, read_error
 from ..runtime.inputs.window import count_lines
 from ..runtime.options import Options
 from ..runtime.rows.chunks import slot_of
@@ -38,6 +39,10 @@ class Unsplittable(Exception):
     """The rows of one range depend on what stands in another."""
 
 
+class LostFile(Exception):
+    """A range has a fault outside any record, for which all its file is set aside."""
+
+
 class Head(NamedTuple):
     """What all ranges of a file share."""
 
@@ -46,6 +51,7 @@ class Head(NamedTuple):
     text: bytes  # with no byte order mark; a line end is added, for lines of its own
     closers: bytes
     rows: Mapping[str, int] = {}  # by table, those that begin in it
+    records: int = 0
 
 
 class Range(NamedTuple):
@@ -57,14 +63,16 @@ class Range(NamedTuple):
     @contextmanager
     def opened(self) -> Iterator[Input]:
         before, after = self.head.text, b"" if self.is_last else self.head.closers
-        with io.FileIO(self.head.path) as file:
+        with opened_file(self.head.path) as file:
             file.seek(self.start)
             runs: list[tuple[Stream, int]] = [
                 (io.BytesIO(before), len(before)),
                 (file, self.end - self.start),
                 (io.BytesIO(after), len(after)),
             ]
-            yield Input(self.head.path, Spliced(runs), sum(size for _, size in runs))
+            yield Input(
+                str(self.head.path), Spliced(runs), sum(size for _, size in runs)
+            )
 
     def relocate(self, error: ParseError) -> ParseError:
         """With the line that it has in the file."""
@@ -73,11 +81,23 @@ class Range(NamedTuple):
             reason = f"{unclosed[1]}{self.line_in_file(int(unclosed[2]))}{unclosed[3]}"
         return ParseError(error.source, line, error.path, reason, error.remedy)
 
-    def line_in_file(self, line: int) -> int:
+    def line_in_file(self, line: int, between: int | None = None) -> int:
+        """`between` are the lines from the head to the range, if they are known."""
         head = self.head
-        if line > count_lines(head.text, 0, len(head.text)):
-            line += lines_between(head.path, head.end, self.start) - 1
-        return line
+        if line <= count_lines(head.text, 0, len(head.text)):
+            return line
+        if between is None:
+            between = lines_between(head.path, head.end, self.start)
+        return line + between - 1
+
+
+@contextmanager
+def opened_file(path: str) -> Iterator[Any]:
+    try:
+        with open_stored(path) as file:
+            yield file
+    except OSError as error:
+        raise read_error(str(path), error) from None
 
 
 class Spliced:
@@ -98,7 +118,7 @@ class Spliced:
 
 def lines_between(path: str, start: int, end: int) -> int:
     lines, last = 0, b""
-    with open(path, "rb") as file:
+    with opened_file(path) as file:
         file.seek(start)
         while data := file.read(min(COUNTING_CHUNK, end - file.tell())):
             lines += count_lines(data, 0, len(data)) - (last + data[:1] == b"\r\n")
@@ -111,7 +131,7 @@ class RangeReader(FullReader):
 
     def __init__(self, program: XmlProgram, options: Options, range: Range) -> None:
         super().__init__(options, xml_reader(options).dtd)
-        self.program = program
+        self.program, self.has_rejects = program, options.rejects is not None
         self.head_size = len(range.head.text)
         self.edge = None if range.is_last else self.head_size + range.end - range.start
         self.holder: Any = None  # its place
@@ -134,6 +154,7 @@ class RangeReader(FullReader):
         rules = self.program.rules
         if (
             self.holder[ELEMENT].is_collecting
+            or (self.has_rejects and self.raw.record)  # it would go in all ranges
             or self.counts_children()
             or any(place[ELEMENT].actions.unit for place in places)
             or any(place[ELEMENT].state.own_text for place in places)

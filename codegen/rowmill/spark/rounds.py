@@ -1,21 +1,27 @@
 """Tasks that write their split's tables, in rounds until all cuts and types agree."""
 
+import json
 import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
-from typing import NamedTuple, TypeAlias
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple, TypeAlias
 
 from ..arrow.conversion import ColumnKey
 from ..arrow.restarts import attempts
 from ..arrow.stream import Widened
 from ..destinations import open_destination
+from ..destinations.files.store_folder import upload
 from ..loading.empty_columns import Findings
 from ..loading.summary import Summary
+from ..object_storage import StorePath
 from ..runtime.errors import DestinationError, ParseError
-from .ranges import BadCut, Unsplittable
-from .splits import InputSplit, SplitReader, TaskSettings
+from ..runtime.options import Reject
+from ..runtime.outputs.folders import append_to_file, writing_to
+from .ranges import BadCut, LostFile, Unsplittable
+from .splits import InputSplit, SplitReader, TaskSettings, as_stored
 
 ROUNDS_OF_MERGING = 3  # then a file whose cuts keep failing is read whole
 
@@ -29,41 +35,68 @@ class TaskOutput(NamedTuple):
     type_indexes: dict[ColumnKey, int]
     widenings: dict[ColumnKey, str | None]
     findings: Findings
+    rejects: str | None  # a file of them, if there are any
 
 
 TaskResult: TypeAlias = TaskOutput | Exception
-Task: TypeAlias = Callable[[InputSplit], TaskResult]
-Spread: TypeAlias = Callable[[Task, Sequence[InputSplit]], Sequence[TaskResult]]
+# Runs a function on each item, as a task of its own, and gives the results in order.
+Spread: TypeAlias = Callable[[Callable[[Any], Any], Sequence[Any]], Sequence[Any]]
 
 
 def run_task(settings: TaskSettings, scratch: str, split: InputSplit) -> TaskResult:
     """An error that a retry would repeat is returned, so that Spark does not retry."""
-    reader = SplitReader(settings, split)
     try:
-        for attempt in attempts(Widened):
-            with attempt:
-                folder = os.path.join(scratch, os.urandom(8).hex())
-                output = write(reader, folder, settings.compression)
-    except (ParseError, DestinationError, BadCut, Unsplittable) as error:
+        if not isinstance(scratch, StorePath):
+            return write(settings, scratch, split)
+        with TemporaryDirectory(prefix="rowmill-") as temporary:
+            return uploaded(write(settings, temporary, split), scratch)
+    except (ParseError, DestinationError, BadCut, Unsplittable, LostFile) as error:
         return error
-    return output
 
 
-def write(reader: SplitReader, folder: str, compression: str | None) -> TaskOutput:
-    if not os.path.isdir(scratch := os.path.dirname(folder)):
+def write(settings: TaskSettings, scratch: str, split: InputSplit) -> TaskOutput:
+    if not os.path.isdir(scratch):
         raise DestinationError(
             f"an executor cannot see {scratch}: write to a folder that all of them share"
         )
-    summary, converter = Summary(()), reader.converter
-    with open_destination(folder, compression=compression) as destination:
-        for table, rows, _ in reader.batches():
-            destination.write(table, rows)
-            summary.tables[table.name] = table._replace(row=tuple)  # to be pickled
-            summary.rows[table.name] += len(rows)
+
+    def set_aside(reject: Reject) -> None:
+        if split.range and reject.record is None:
+            raise LostFile
+        with writing_to(rejects):
+            append_to_file(rejects, json.dumps(reject).encode() + b"\n")
+
+    reader = SplitReader(
+        settings, split, rejects=set_aside if settings.has_rejects else None
+    )
+    for attempt in attempts(Widened):
+        folder, summary = os.path.join(scratch, os.urandom(8).hex()), Summary(())
+        rejects = f"{folder}.rejects"
+        with (
+            attempt,
+            open_destination(folder, compression=settings.compression) as files,
+        ):
+            for table, rows, records in reader.batches():
+                if stored := settings.stored_schemas.get(table.name):
+                    rows = as_stored(table.name, rows, stored)
+                files.write(table, rows)
+                summary.tables[table.name] = table._replace(row=tuple)  # to be pickled
+                summary.rows[table.name] += len(rows)
+                summary.records += records
     summary.notices, summary.passed_over = reader.notices, reader.sources.passed_over
     summary.engine_bytes = reader.stream.shares
-    types = converter.type_indexes, converter.notices
-    return TaskOutput(reader.split, folder, summary, *types, reader.empty.findings)
+    types = reader.converter.type_indexes, reader.converter.notices
+    kept = rejects if os.path.exists(rejects) else None
+    return TaskOutput(split, folder, summary, *types, reader.empty.findings, kept)
+
+
+def uploaded(output: TaskOutput, scratch: StorePath) -> TaskOutput:
+    folder, rejects = scratch.child(os.path.basename(output.folder)), None
+    for name in os.listdir(output.folder):
+        upload(os.path.join(output.folder, name), folder.child(name))
+    if output.rejects:
+        upload(output.rejects, rejects := folder.child("rejects"))
+    return output._replace(folder=folder, rejects=rejects)
 
 
 class Rounds:
@@ -101,7 +134,7 @@ class Rounds:
             own = list(group)
             for split in own:
                 result = self.results[split.number]
-                if isinstance(result, BadCut | Unsplittable):
+                if isinstance(result, BadCut | Unsplittable | LostFile):
                     are_cuts_good = False
                 elif isinstance(result, Exception) and are_cuts_good:
                     if isinstance(result, ParseError) and split.range:
@@ -114,7 +147,8 @@ class Rounds:
         """Join the splits of one file."""
         result_types = {type(self.results[split.number]) for split in splits}
         keeps_failing = BadCut in result_types and self.merges > ROUNDS_OF_MERGING
-        if Unsplittable in result_types or keeps_failing:
+        is_lost = LostFile in result_types and BadCut not in result_types
+        if Unsplittable in result_types or keeps_failing or is_lost:
             del self.results[splits[0].number]
             yield InputSplit(splits[0].number, splits[0].paths)
             return

@@ -1,7 +1,7 @@
 """One task's split of the input, and its rows: keys of their own, in Spark's types."""
 
 from collections import Counter
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -15,11 +15,19 @@ from ..arrow.nesting import tables_of
 from ..arrow.restarts import attempts
 from ..arrow.stream import ArrowBatch, ArrowStream, Widened
 from ..compiler.programs import program_from
-from ..destinations.fitting import item_type, recast, with_items
+from ..destinations.fitting import (
+    another_type,
+    item_type,
+    may_become,
+    recast,
+    with_items,
+)
 from ..loading.empty_columns import EmptyColumns
+from ..runtime.errors import DestinationError
 from ..runtime.full_program import Program
 from ..runtime.inputs.sources import Selection
-from ..runtime.options import Options
+from ..runtime.inputs.tracking import TrackedInput
+from ..runtime.options import Options, Reject
 from ..runtime.rows.run import BatchPolicy
 from ..runtime.tables import Table
 from ..runtime.xml_program import XmlProgram
@@ -33,7 +41,7 @@ cached_program = lru_cache(maxsize=8)(program_from)  # Spark reuses its workers
 class InputSplit(NamedTuple):
     """The input of one task: whole files, or a range of one."""
 
-    number: int  # from 0, in input order
+    number: int  # in input order; from 0, or after those of the stored parts
     paths: tuple[str, ...]
     range: Range | None = None
     first: int = 0  # the number of the split that has the rows of the range's head
@@ -49,6 +57,11 @@ class TaskSettings:
     checks_paths: bool = False  # whether to look for columns that no data fills
     nested: bool = False
     compression: str | None = None
+    has_rejects: bool = False
+    may_draft_again: bool = False
+    stored_schemas: Mapping[str, pa.Schema] = field(default_factory=dict)  # by table
+    # Members of archives that are stored already: each name, and which of that name.
+    skipped: frozenset[tuple[str, int]] = frozenset()
 
     @property
     def program(self) -> Program:
@@ -59,18 +72,27 @@ class SplitReader:
     """Reads one split. A range repeats its file's head, whose rows only the first keeps."""
 
     def __init__(
-        self, settings: TaskSettings, split: InputSplit, warns: bool = False
+        self,
+        settings: TaskSettings,
+        split: InputSplit,
+        warns: bool = False,
+        rejects: Callable[[Reject], object] | None = None,
     ) -> None:
         """`warns`: text in no record is a Python warning, and not one of the notices."""
         self.program, self.split = settings.program, split
         self.notices: list[str] = []
-        self.is_nested = settings.nested
+        self.is_nested, self.settings = settings.nested, settings
+        self.names_met: Counter[str] = Counter()
         self.sources = Selection(split.paths)
+        if settings.skipped:
+            self.sources.admits = self.admits
         options = settings.options._replace(
-            notices=None if warns else self.notices.append
+            notices=None if warns else self.notices.append, rejects=rejects
         )
         self.tables = tables_of(self.program, settings.nested)
-        policy = BatchPolicy(builders=self.tables.builders)
+        policy = BatchPolicy(
+            builders=self.tables.builders, may_draft_again=settings.may_draft_again
+        )
         self.stream = ArrowStream(self.program, options, policy, threads=1)
         self.converter: Converter = self.stream.converter
         self.converter.type_indexes.update(settings.type_indexes)
@@ -83,7 +105,12 @@ class SplitReader:
     def probing(cls, settings: TaskSettings, paths: Sequence[str]) -> Self:
         """For a look at the start of the input, which is not worth the scanner."""
         quick = replace(settings, options=settings.options._replace(engine="patterns"))
-        return cls(quick, InputSplit(0, tuple(paths)))
+        rejects = (lambda _: None) if settings.has_rejects else None
+        return cls(quick, InputSplit(0, tuple(paths)), rejects=rejects)
+
+    def admits(self, input: TrackedInput) -> bool:
+        self.names_met[input.name] += 1
+        return (input.name, self.names_met[input.name]) not in self.settings.skipped
 
     def batches(self) -> Generator[ArrowBatch, None, None]:
         """One pass. Raises Widened if it has to be made again."""
@@ -92,9 +119,15 @@ class SplitReader:
 
     def flat_batches(self) -> Generator[ArrowBatch, None, None]:
         self.notices.clear()
+        self.names_met.clear()
         split = self.split
         repeated = Counter(self.head_rows if split.number != split.first else {})
+        is_later = split.number != split.first
+        head_records = split.range.head.records if split.range and is_later else 0
         for table, rows, records in self.as_parsed():
+            records, head_records = max(0, records - head_records), max(
+                0, head_records - records
+            )
             self.empty.note_rows(table, len(rows))
             dropped = min(repeated[table.name], len(rows))
             repeated[table.name] -= dropped
@@ -157,6 +190,28 @@ class SplitReader:
                     if schemas.keys() == wanted:
                         break
         return schemas
+
+
+def as_stored(table: str, rows: pa.RecordBatch, stored: pa.Schema) -> pa.RecordBatch:
+    """All parts of a table need one schema, so stored columns are never widened."""
+    if odd := set(rows.schema.names) ^ set(stored.names):
+        raise DestinationError(
+            f"cannot append to {table} with --spark: only one of the stored table and"
+            f" this load has the column {min(odd)}; load all with --if-exists replace"
+        )
+    columns = []
+    for column in stored:
+        values = pa.concat_arrays([rows[column.name]])  # as `recast` takes no slice
+        if not may_become(values.type, column):
+            raise another_type(table, column.name, column.type, values.type)
+        if values.null_count and not column.nullable:
+            raise another_type(table, column.name, "required", "a row without it")
+        try:
+            columns.append(recast(values, column.type))
+        except pa.ArrowInvalid:
+            own = f"a value that does not fit it, as {values.type}"
+            raise another_type(table, column.name, column.type, own) from None
+    return pa.RecordBatch.from_arrays(columns, schema=stored)
 
 
 def spark_lacks(data_type: pa.DataType) -> bool:
