@@ -34,7 +34,9 @@ class StorePath(str):
 
     filesystem: Any
     path: str  # as the file system names it
-    size: int | None = None  # of an object that a listing has found
+    # Of an object that a listing has found.
+    size: int | None = None
+    mtime_ns: int | None = None
 
     @classmethod
     def of(cls, url: str) -> StorePath:
@@ -65,11 +67,14 @@ class StorePath(str):
         place.path = posixpath.join(base, path).rstrip("/")
         return place
 
-    def child(self, name: str, size: int | None = None) -> StorePath:
+    def child(self, name: str) -> StorePath:
         child = StorePath(f"{self}/{name}")
-        child.filesystem, child.size = self.filesystem, size
-        child.path = f"{self.path}/{name}"
+        child.filesystem, child.path = self.filesystem, f"{self.path}/{name}"
         return child
+
+    def found_as(self, info: Any) -> StorePath:
+        self.size, self.mtime_ns = info.size, info.mtime_ns
+        return self
 
     def parent(self) -> StorePath:
         parent = StorePath(self.rpartition("/")[0])
@@ -193,8 +198,7 @@ def _listed_objects(url: str) -> list[tuple[StorePath, Sequence[str]]]:
     with library_errors():
         info = place.filesystem.get_file_info(place.path)
     if info.is_file:
-        place.size = info.size
-        return [(place, ())]
+        return [(place.found_as(info), ())]
     pattern: list[str] = []
     while (
         WILDCARD.search(place.path.partition("/")[2]) and info.type.name == "NotFound"
@@ -206,7 +210,7 @@ def _listed_objects(url: str) -> list[tuple[StorePath, Sequence[str]]]:
     for name in sorted(listing, key=lambda name: name.split("/")):
         below = _below_match(pattern, name.split("/"))
         if listing[name].is_file and below is not None:
-            found.append((place.child(name, listing[name].size), below))
+            found.append((place.child(name).found_as(listing[name]), below))
     if found or info.type.name == "Directory":
         return found
     place.require_bucket()

@@ -6,16 +6,16 @@ import rowmill.spark
 from cases import saved
 from rowmill.api import Parser
 from rowmill.compiler.compiler import Compiler
-from spark_cases import KEYED, UNDER_A_ROOT, XSD, job_in, load_with, log, stored
-
-
-class InOrder:
-    def spread(self, task, splits):
-        self.tasks = len(splits)
-        return list(map(task, splits))
-
-    def repeated_key(self, parts, column):
-        return None
+from spark_cases import (
+    KEYED,
+    UNDER_A_ROOT,
+    XSD,
+    InProcess,
+    job_in,
+    load_with,
+    log,
+    stored,
+)
 
 
 def nested_rows(job, paths):
@@ -25,11 +25,11 @@ def nested_rows(job, paths):
 
 @pytest.mark.parametrize("load, is_cut", [(KEYED, True), (UNDER_A_ROOT, False)])
 def test_a_file_is_cut_only_between_outermost_rows(tmp_path, load, is_cut):
-    job, cluster = job_in(tmp_path, XSD, load), InOrder()
+    job, cluster = job_in(tmp_path, XSD, load), InProcess()
     paths = [str(saved(tmp_path, "a.xml", log()))]
     load_with(cluster, job, paths, tmp_path / "out", 4000, nested=True)
     assert stored(tmp_path / "out") == nested_rows(job, paths)
-    assert (cluster.tasks > 1) == is_cut
+    assert (cluster.rounds[-1] > 1) == is_cut
 
 
 @pytest.mark.slow

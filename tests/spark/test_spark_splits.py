@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import pickle
 import random
 import re
 
@@ -16,8 +15,10 @@ from spark_cases import (
     FILLER,
     KEYED,
     LINES,
+    TWO_COLUMN_KEY,
     UNDER_A_ROOT,
     XSD,
+    InProcess,
     in_one_process,
     job_in,
     load_with,
@@ -28,22 +29,6 @@ from spark_cases import (
 )
 
 pytestmark = pytest.mark.filterwarnings("ignore::rowmill.api.WidenedColumn")
-
-
-class InProcess:
-    """Runs each task twice, as a retry would, and sends everything as Spark does."""
-
-    def __init__(self):
-        self.rounds = []
-
-    def spread(self, task, pieces):
-        self.rounds.append(len(pieces))
-        task, pieces = pickle.loads(pickle.dumps((task, pieces)))
-        task(pieces[0])
-        return pickle.loads(pickle.dumps(list(map(task, pieces))))
-
-    def repeated_key(self, parts, column):
-        return None
 
 
 def rounds_for(folder, text, load=UNDER_A_ROOT, xsd=XSD, split_bytes=4000):
@@ -79,7 +64,7 @@ def test_small_files_share_a_task_and_large_ones_are_split(tmp_path):
 
 def test_the_scanner_reads_ranges(tmp_path):
     job, path = job_in(tmp_path, XSD, UNDER_A_ROOT), saved(tmp_path, "a.xml", log(9000))
-    job.__dict__["options"] = job.read_options._replace(engine="scanner")
+    job.__dict__["read_options"] = job.read_options._replace(engine="scanner")
     summary = load_with(InProcess(), job, [path], tmp_path / "out", 200_000)
     assert summary.engine_bytes["scanner"] > 0.95 * path.stat().st_size
     tables = renumbered(stored(tmp_path / "out"), summary.tables)
@@ -256,13 +241,6 @@ def test_only_its_own_tables_are_replaced(tmp_path):
         load_with(InProcess(), job, paths, out, 0, "replace")
 
 
-def test_options_that_spark_lacks_are_refused(tmp_path):
-    done = command(
-        "load", "a.xml", "-o", "out", "--spark", "local", "--if-exists", "merge"
-    )
-    assert (done.returncode, "merge does not go" in done.stderr) == (2, True)
-
-
 def test_no_tables_folder_begins_with_an_underscore(tmp_path):
     job = job_in(tmp_path, None, descriptor(table("_t", 'NODE="x"', 'ATTR="v"')))
     path, out = saved(tmp_path, "a.xml", '<log><x v="a"/></log>'), tmp_path / "out"
@@ -296,10 +274,11 @@ def rows_read(reader):
     return sum(len(rows) for part in reader.partitions() for rows in reader.read(part))
 
 
-def test_the_data_source_finds_a_key_that_two_tasks_have(tmp_path):
+@pytest.mark.parametrize("load", [KEYED, TWO_COLUMN_KEY])
+def test_the_data_source_finds_a_key_that_two_tasks_have(tmp_path, load):
     pytest.importorskip("pyspark")
-    job = job_in(tmp_path, XSD, KEYED)
-    options = {"schema": str(job.schema), "descriptor": str(job.descriptor)}
+    job = job_in(tmp_path, XSD, load)
+    options = {"schema": str(job.schema[0]), "descriptor": str(job.descriptor)}
     paths = [saved(tmp_path, f"{n}.xml", log(3, start=n)) for n in (0, 3)]
     checked = planned(paths, **options, table="lines")
     unchecked = planned(paths, **options, table="orders", checkKeys="false")
@@ -308,6 +287,14 @@ def test_the_data_source_finds_a_key_that_two_tasks_have(tmp_path):
     with pytest.raises(ParseError, match="3.xml.*'2' a second time"):
         rows_read(checked)
     assert rows_read(unchecked) == 6
+
+
+def test_the_data_source_takes_snake_names_and_repairs(tmp_path):
+    pytest.importorskip("pyspark")
+    path = saved(tmp_path, "a.xml", '<log><R UnitName="a & b"/><R UnitName="c"/></log>')
+    reader = planned([path], names="snake", repair="true")
+    (rows,) = reader.read(*reader.partitions())
+    assert rows["unit_name"].to_pylist() == ["a & b", "c"]
 
 
 def test_the_data_source_drops_no_text_unseen(tmp_path):

@@ -1,6 +1,7 @@
 """Documents to split, and what their tables must be, however they were split."""
 
 import gzip
+import pickle
 from collections import defaultdict
 
 import pyarrow.parquet as pq
@@ -10,7 +11,9 @@ from rowmill.api import Parser
 from rowmill.compiler.compiler import Compiler
 from rowmill.compiler.options import CompileOptions
 from rowmill.loading.options import LoadOptions
+from rowmill.spark.keys import KeyRepeat, keys_in
 from rowmill.spark.loading import load_on_cluster
+from rowmill.spark.splits import InputSplit
 
 ORDER = element(
     "order*",
@@ -31,6 +34,15 @@ UNDER_A_ROOT = descriptor(
     table("logs", 'NODE="log"', 'NODE="shop"', children=CLERKS + ORDERS), root=""
 )
 KEYED = descriptor(table("orders", 'NODE="order" KEY="number"', *OWN, children=LINES))
+TWO_COLUMN_KEY = descriptor(
+    table(
+        "orders",
+        'NODE="order" KEY="shop number"',
+        *OWN,
+        'NODE="../shop"',
+        children=LINES,
+    )
+)
 HEAD = "<log>\n<shop>Süd</shop><clerk><name>a</name></clerk>\n"
 
 
@@ -52,9 +64,9 @@ def log(count=300, odd=None, tail="", start=0):
 FILLER = gzip.compress(log(1, start=-1, tail=" " * 2**22).encode(), 1)
 
 
-def job_in(folder, xsd, load):
+def job_in(folder, xsd, load, **more):
     return CompileOptions(
-        saved(folder, "schema.xsd", xsd), saved(folder, "load.xml", load)
+        saved(folder, "schema.xsd", xsd), saved(folder, "load.xml", load), **more
     )
 
 
@@ -64,6 +76,31 @@ class NoProgress:
 
     def advance(self, count):
         pass
+
+
+class InProcess:
+    """Runs a task twice, as a retry would, and sends everything as Spark does."""
+
+    def __init__(self):
+        self.rounds, self.sent = [], b""
+
+    def spread(self, task, items):
+        if isinstance(items[0], InputSplit):
+            self.rounds.append(len(items))
+        self.sent = pickle.dumps((task, items))
+        task, items = pickle.loads(self.sent)
+        task(items[0])
+        return pickle.loads(pickle.dumps(list(map(task, items))))
+
+    def repeated_keys(self, parts, columns, since, most):
+        firsts, repeats = {}, []
+        for number, part in sorted(parts.items()):
+            for key in (
+                key for keys in keys_in(part, columns) for key in keys.to_pylist()
+            ):
+                if firsts.setdefault(key, number) < number >= since:
+                    repeats.append(KeyRepeat(key, firsts[key], number))
+        return repeats[:most]
 
 
 def load_with(cluster, job, paths, output, split_bytes, if_exists="fail", **more):

@@ -7,12 +7,16 @@ Paths of inputs go in. A DataFrame comes out, or a folder of Parquet parts for e
     splits    a split's rows, with keys of their own and in Spark's types
     source    `spark.read.format("rowmill")`
     command   `rowmill load --spark`: its options and its session
-    loading   what that load does on the driver
-    rounds    its tasks, which are run again until all cuts and types agree
+    loading   that load, from opening its outputs to their commit
+    recording its entry in the record of loads, and the inputs that it skips
+    digests   tell inputs by their content, a block a task
+    runner    what it does on the driver
+    rounds    its tasks, which are run again until all cuts, types and keys agree
+    keys      a KEY that two tasks have
+    rejects   joins the records that tasks set aside
+    tallies   adds up what tasks have repaired, and what no column took
     folder    its output, which appears whole or not at all
     places    a shared disk or an object store, for that output
-    digests   tell which inputs an append has stored already
-    rejects   joins the records that tasks set aside
     cluster   all that it asks of Spark
 """
 

@@ -4,18 +4,16 @@ import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
-from pyspark.sql import SparkSession, functions
+from pyspark.sql import SparkSession
 
-from ..destinations.spelling import key_texts
 from ..runtime.errors import DestinationError
-from ..runtime.inputs.files import open_stored
+from .keys import KeyRepeat, keys_in
 
 ON_THIS_MACHINE_ONLY = {
     "spark.driver.bindAddress": "127.0.0.1",
@@ -26,7 +24,18 @@ ON_THIS_MACHINE_ONLY = {
 
 @contextmanager
 def session(master: str) -> Iterator[SparkSession]:
-    """Spark's failures come out as one line."""
+    """Spark's failures come out as one line. A running session is used, and stays."""
+    try:
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*pandas")  # which a load does not use
+            running = running_session()
+            with nullcontext(running) if running else new_session(master) as spark:
+                yield spark
+    except (Py4JError, PySparkException) as error:
+        raise DestinationError(f"Spark failed: {cause_of(error)}") from error
+
+
+def new_session(master: str) -> SparkSession:
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     builder = SparkSession.Builder().master(master).appName("rowmill")
     builder.config("spark.log.level", "OFF")
@@ -34,13 +43,14 @@ def session(master: str) -> Iterator[SparkSession]:
     if master.startswith("local"):
         os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
         builder.config(map=dict(ON_THIS_MACHINE_ONLY))
+    return builder.getOrCreate()
+
+
+def running_session() -> SparkSession | None:
     try:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", ".*pandas")  # which a load does not use
-            with builder.getOrCreate() as spark:
-                yield spark
-    except (Py4JError, PySparkException) as error:
-        raise DestinationError(f"Spark failed: {cause_of(error)}") from error
+        return SparkSession.active()
+    except PySparkException:
+        return None
 
 
 def cause_of(error: Exception) -> str:
@@ -61,27 +71,23 @@ class Cluster:
         tasks = self.spark.sparkContext.parallelize(splits, len(splits))
         return list(tasks.map(task).collect())
 
-    def repeated_key(
-        self, parts: Mapping[int, str], columns: Sequence[str]
-    ) -> tuple[str, int] | None:
-        """A key that two splits have, as text, and the later of them."""
+    def repeated_keys(
+        self, parts: Mapping[int, str], columns: Sequence[str], since: int, most: int
+    ) -> list[KeyRepeat]:
+        """The first repeats in the parts that are numbered from `since`."""
         numbered = list(parts.items())
 
         def keys(indexes: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             for index in (n for batch in indexes for n in batch["id"].to_pylist()):
                 number, path = numbered[index]
-                with open_stored(path) as file:
-                    for batch in pq.ParquetFile(file).iter_batches(columns=columns):
-                        key = key_texts([batch[column] for column in columns])
-                        split = pa.repeat(number, len(batch))
-                        yield pa.record_batch({"key": key, "split": split})
+                for key in keys_in(path, columns):
+                    part = pa.repeat(number, len(key))
+                    yield pa.record_batch({"key": key, "part": part})
 
         repeats = (
             self.spark.range(len(parts), numPartitions=len(parts))
-            .mapInArrow(keys, "key string, split long")
-            .groupBy("key")
-            .agg(functions.max("split").alias("split"), functions.count("*").alias("n"))
-            .where("n > 1")
+            .mapInArrow(keys, "key string, part long")
+            .selectExpr("key", "min(part) over (partition by key) as first", "part")
+            .where(f"part > first and part >= {since}")
         )
-        first = repeats.orderBy("split", "key").first()
-        return (first.key, first.split) if first else None
+        return [KeyRepeat(*row) for row in repeats.orderBy("part", "key").take(most)]

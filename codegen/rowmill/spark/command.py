@@ -9,7 +9,7 @@ from ..extras import require
 from ..loading.options import LoadOptions, OptionError
 from ..loading.summary import Progress, Summary
 from ..runtime.errors import DestinationError
-from ..runtime.inputs.plain import Source
+from ..runtime.inputs.plain import Source, source_items
 
 
 def load_on_spark(
@@ -26,10 +26,12 @@ def load_on_spark(
             raise OptionError(f"{option} does not go with --spark")
     require("spark", "pyspark", "pyarrow", "numba")
     from .cluster import Cluster, session
+    from .cutting import checked_paths
     from .loading import load_on_cluster
 
+    paths = checked_paths(source_items(source))
     output = options.output
     if kind_of(output, None) != ("parquet", True):
         raise DestinationError(f"--spark writes to a folder, and not {shown(output)}")
     with session(options.spark or "") as spark:
-        return load_on_cluster(compiler, source, options, progress, Cluster(spark))
+        return load_on_cluster(compiler, paths, options, progress, Cluster(spark))

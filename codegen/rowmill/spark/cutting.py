@@ -18,6 +18,7 @@ from ..runtime.errors import ParseError
 from ..runtime.inputs.decoding import xml_as_utf8
 from ..runtime.inputs.files import FileFinder
 from ..runtime.inputs.names import is_store_url
+from ..runtime.inputs.rereading import is_pipe
 from ..runtime.inputs.sources import file_size, inputs, source_name
 from ..runtime.inputs.streams import Input
 from ..runtime.names import local_name
@@ -45,20 +46,27 @@ class OpenElement:
     latest: str = ""
 
 
-def paths_of(sources: Iterable[object], finder: FileFinder) -> list[str]:
-    """Absolute, as tasks have another working folder."""
+def checked_paths(sources: Iterable[object]) -> list[str]:
+    """Raises for a source that tasks cannot open, without reading it."""
     paths = []
     for source in sources:
-        is_path = isinstance(source, str) and source != "-"
-        if not is_path or ("://" in str(source) and not is_store_url(str(source))):
+        path = source if isinstance(source, str) else "-"
+        if path == "-" or is_pipe(path) or ("://" in path and not is_store_url(path)):
             name = source_name(source).partition("://")[0]
             reason = (
                 "on Spark an input is a path that every executor can open, or an s3://,"
                 " gs://, abfs:// or hdfs:// URL"
             )
             raise ParseError(name, 0, "", reason)
+        paths.append(path)
+    return paths
+
+
+def paths_of(sources: Iterable[object], finder: FileFinder) -> list[str]:
+    """Absolute, as tasks have another working folder."""
+    paths = []
+    for source in checked_paths(sources):
         left_out = finder.left_out
-        assert isinstance(source, str)
         found = list(finder.files(source))
         if not found and finder.left_out == left_out:
             next(inputs(source, finder.extensions))  # raises, and says what it holds
@@ -217,11 +225,11 @@ class Cutter:
         )
 
     def ranges(self, split_bytes: int) -> list[Range]:
-        head, size = self.head, len(self.data)
-        rows, records = self.rows_of(Range(head, head.end, head.end))
+        size = len(self.data)
+        head = self.counted(Range(self.head, self.head.end, self.head.end))
         tables = self.settings.program.tables.values()
         if self.settings.nested and any(
-            rows[p] for t in tables for p in t.joins.values()
+            head.rows[p] for t in tables for p in t.joins.values()
         ):
             raise Unsplittable  # a row of the head may hold the rows of every range
         count = -(-size // split_bytes)
@@ -241,8 +249,7 @@ class Cutter:
         )
         if last:
             with suppress(ParseError):
-                self.rows_of(Range(head, last, size, is_last=True))
-        head = head._replace(rows=rows, records=records)
+                self.counted(Range(self.head, last, size, is_last=True))
         edges = pairwise([head.end, *cuts, size] if cuts else [])
         return [Range(head, start, end, end == size) for start, end in edges]
 
@@ -272,8 +279,8 @@ class Cutter:
             return False
         return True
 
-    def rows_of(self, range: Range) -> tuple[Counter[str], int]:
-        """Its rows by table, and its records."""
+    def counted(self, range: Range) -> Head:
+        """The head, with the counts of what is found in it and in the range."""
         reader = SplitReader(self.settings, InputSplit(0, (self.head.path,), range))
         for attempt in attempts(Widened):
             rows, records = Counter[str](), 0
@@ -281,4 +288,5 @@ class Cutter:
                 for batch in reader.as_parsed():
                     rows[batch.table.name] += len(batch.rows)
                     records += batch.records
-        return rows, records
+        unmapped = reader.stream.tallies.unmapped
+        return self.head._replace(rows=rows, records=records, unmapped=unmapped)

@@ -1,6 +1,6 @@
 """A folder with a folder of Parquet parts for each table, all or nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Self
 from urllib.parse import unquote
@@ -20,8 +20,10 @@ from ..destinations.history import (
 from ..runtime.errors import DestinationError
 from ..runtime.inputs.names import is_store_url
 from ..runtime.outputs.folders import IfExists, TableFileNames
+from ..runtime.tables import Table
 from .places import DiskParts, StoreParts, path_below
 from .rounds import TaskOutput
+from .splits import require_columns
 
 EXTENSION = ParquetFile.extension
 
@@ -102,10 +104,17 @@ class PartsFolder:
         """Of the first split. It follows all stored parts, so that keys stay unique."""
         return 1 + max(map(max, self._kept.values()), default=-1)
 
-    def expect(self, tables: Iterable[str]) -> None:
-        for table in tables:
-            if self._folder_name(table) in self._kept:
-                self._read_schema(table)
+    def check_earlier_tables(self, descriptors: Collection[str]) -> None:
+        """Raises unless the tables that these descriptors made can take an append."""
+        for load in self._history:
+            for name in load.rows if load.descriptor in descriptors else ():
+                self._check_place(name)
+
+    def expect(self, tables: Mapping[str, Table]) -> None:
+        for name, table in tables.items():
+            if self._folder_name(name) in self._kept:
+                self._read_schema(name)
+                require_columns(name, table.columns, self.stored_schemas[name])
         self._place.prepare()
 
     def _folder_name(self, table: str) -> str:
@@ -128,23 +137,20 @@ class PartsFolder:
                 " it is one file, and no folder of parts; append without --spark"
             )
 
-    def take(self, outputs: Sequence[TaskOutput]) -> dict[str, dict[int, str]]:
-        """Add the parts to the commit. Returns them and the stored ones, by table and number."""
-        parts: dict[str, dict[int, str]] = {}
+    def take(self, outputs: Sequence[TaskOutput]) -> None:
+        """Add their files to the commit. Only a table's first part may be empty."""
         for each in outputs:
-            own_names, number = TableFileNames(EXTENSION), each.split.number
+            part = f"part-{each.split.number:07}{EXTENSION}"
             for table, about in each.summary.tables.items():
-                file = path_below(each.folder, own_names.assign(table))
-                if table not in parts:
-                    self._placed[table] = placed_as(self._folder_name(table), about)
-                    parts[table] = self._stored_parts(table)
-                if each.summary.rows[table] or not parts[table]:
-                    name, part = self._names[table], f"part-{number:07}{EXTENSION}"
-                    parts[table][number] = self._place.add_part(name, part, file)
-        return parts
+                is_first = table not in self._placed and not self.stored_parts(table)
+                name = self._names[table]
+                self._placed[table] = placed_as(name, about)
+                if each.summary.rows[table] or is_first:
+                    self._place.add_part(name, part, each.files[table])
 
-    def _stored_parts(self, table: str) -> dict[int, str]:
-        parts = self._kept.get(self._names[table], {})
+    def stored_parts(self, table: str) -> dict[int, str]:
+        """Those that an append keeps, by their numbers."""
+        parts = self._kept.get(self._folder_name(table), {})
         if parts and table not in self.stored_schemas:
             raise DestinationError(
                 f"cannot append to {self._names[table]} with --spark: the data names"

@@ -45,13 +45,11 @@ class DiskParts(RecordedFolder):
     def check_place(self, table: str) -> None:
         self.path_for(table)
 
-    def add_part(self, table: str, name: str, file: str) -> str:
-        """Returns where it can be read until the commit."""
+    def add_part(self, table: str, name: str, file: str) -> None:
         part = os.path.join(self._new, table, name)
         with writing_to(self._shown):
             os.makedirs(os.path.dirname(part), exist_ok=True)
             os.rename(file, part)
-        return part
 
     def keep_parts(self, table: str, parts: Iterable[str]) -> None:
         if not os.path.isdir(os.path.join(self._new, table)):
@@ -114,10 +112,9 @@ class StoreParts(StoreFolder):
     def remove(self, table: str) -> None:
         self._removed.add(table)
 
-    def add_part(self, table: str, name: str, file: str) -> str:
+    def add_part(self, table: str, name: str, file: str) -> None:
         self._staged[f"{table}/{name}"] = file.removeprefix(f"{self.stage}/")
         self.remove(table)
-        return file
 
     def keep_parts(self, table: str, parts: Iterable[str]) -> None:
         self._removed.discard(table)

@@ -52,6 +52,7 @@ class Head(NamedTuple):
     closers: bytes
     rows: Mapping[str, int] = {}  # by table, those that begin in it
     records: int = 0
+    unmapped: Mapping[str, int] = {}  # by path
 
 
 class Range(NamedTuple):

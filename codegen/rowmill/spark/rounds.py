@@ -1,8 +1,8 @@
-"""Tasks that write their split's tables, in rounds until all cuts and types agree."""
+"""Tasks that write their split's tables, in rounds until all cuts, types and keys agree."""
 
 import json
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import groupby
@@ -10,18 +10,21 @@ from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TypeAlias
 
 from ..arrow.conversion import ColumnKey
+from ..arrow.input_rows import number_of
 from ..arrow.restarts import attempts
 from ..arrow.stream import Widened
 from ..destinations import open_destination
+from ..destinations.files.parquet import ParquetFile
 from ..destinations.files.store_folder import upload
 from ..loading.empty_columns import Findings
 from ..loading.summary import Summary
 from ..object_storage import StorePath
 from ..runtime.errors import DestinationError, ParseError
 from ..runtime.options import Reject
-from ..runtime.outputs.folders import append_to_file, writing_to
+from ..runtime.outputs.folders import TableFileNames, append_to_file, writing_to
 from .ranges import BadCut, LostFile, Unsplittable
-from .splits import InputSplit, SplitReader, TaskSettings, as_stored
+from .splits import InputKey, InputSplit, SplitReader, TaskSettings, as_stored
+from .tallies import Tallies
 
 ROUNDS_OF_MERGING = 3  # then a file whose cuts keep failing is read whole
 
@@ -30,12 +33,14 @@ class TaskOutput(NamedTuple):
     """What one attempt at a split left in a folder of its own."""
 
     split: InputSplit
-    folder: str
-    summary: Summary  # with its tables in the order of writing
+    files: dict[str, str]  # by table
+    summary: Summary
     type_indexes: dict[ColumnKey, int]
     widenings: dict[ColumnKey, str | None]
     findings: Findings
+    tallies: Tallies
     rejects: str | None  # a file of them, if there are any
+    lost: list[InputKey]  # the inputs that are among them whole
 
 
 TaskResult: TypeAlias = TaskOutput | Exception
@@ -61,8 +66,10 @@ def write(settings: TaskSettings, scratch: str, split: InputSplit) -> TaskOutput
         )
 
     def set_aside(reject: Reject) -> None:
-        if split.range and reject.record is None:
-            raise LostFile
+        if reject.record is None:
+            if split.range:
+                raise LostFile
+            lost.append((str(reject.source), number_of(reject.source)))
         with writing_to(rejects):
             append_to_file(rejects, json.dumps(reject).encode() + b"\n")
 
@@ -71,7 +78,7 @@ def write(settings: TaskSettings, scratch: str, split: InputSplit) -> TaskOutput
     )
     for attempt in attempts(Widened):
         folder, summary = os.path.join(scratch, os.urandom(8).hex()), Summary(())
-        rejects = f"{folder}.rejects"
+        rejects, lost = f"{folder}.rejects", list[InputKey]()
         with (
             attempt,
             open_destination(folder, compression=settings.compression) as files,
@@ -83,20 +90,34 @@ def write(settings: TaskSettings, scratch: str, split: InputSplit) -> TaskOutput
                 summary.tables[table.name] = table._replace(row=tuple)  # to be pickled
                 summary.rows[table.name] += len(rows)
                 summary.records += records
-    summary.notices, summary.passed_over = reader.notices, reader.sources.passed_over
+    summary.notices, tallies = reader.remarks()
+    summary.passed_over = reader.sources.passed_over
     summary.engine_bytes = reader.stream.shares
-    types = reader.converter.type_indexes, reader.converter.notices
-    kept = rejects if os.path.exists(rejects) else None
-    return TaskOutput(split, folder, summary, *types, reader.empty.findings, kept)
+    names = TableFileNames(ParquetFile.extension)  # as the destination has given them
+    return TaskOutput(
+        split,
+        {table: os.path.join(folder, names.assign(table)) for table in summary.tables},
+        summary,
+        reader.converter.type_indexes,
+        reader.converter.notices,
+        reader.empty.findings,
+        tallies,
+        rejects if os.path.exists(rejects) else None,
+        lost,
+    )
 
 
 def uploaded(output: TaskOutput, scratch: StorePath) -> TaskOutput:
-    folder, rejects = scratch.child(os.path.basename(output.folder)), None
-    for name in os.listdir(output.folder):
-        upload(os.path.join(output.folder, name), folder.child(name))
-    if output.rejects:
-        upload(output.rejects, rejects := folder.child("rejects"))
-    return output._replace(folder=folder, rejects=rejects)
+    folder = scratch.child(os.urandom(8).hex())
+
+    def moved(file: str) -> StorePath:
+        upload(file, place := folder.child(os.path.basename(file)))
+        return place
+
+    files: dict[str, str] = {table: moved(file) for table, file in output.files.items()}
+    return output._replace(
+        files=files, rejects=output.rejects and moved(output.rejects)
+    )
 
 
 class Rounds:
@@ -121,6 +142,18 @@ class Rounds:
                 splits = self.rejoined(splits)
             elif self.have_one_schema(outputs):
                 return outputs
+
+    def run_with(
+        self, taken: Mapping[int, Mapping[str, set[str]]], splits: list[InputSplit]
+    ) -> list[TaskOutput]:
+        """Run some splits again, with more keys of each table that they may not have."""
+        for place, split in enumerate(splits):
+            if more := taken.get(split.number):
+                old = split.taken_keys
+                keys = {n: {*old.get(n, ()), *more.get(n, ())} for n in (*old, *more)}
+                splits[place] = split._replace(taken_keys=keys)
+                del self.results[split.number]
+        return self.run(splits)
 
     def rejoined(self, splits: list[InputSplit]) -> list[InputSplit]:
         """The splits, joined where a cut failed.

@@ -24,7 +24,8 @@ from ..runtime.inputs.files import FileFinder
 from ..runtime.inputs.rereading import rereadable
 from ..runtime.inputs.sources import Selection, inputs, passed_over_notices
 from ..runtime.text.program import UnreadText
-from .cutting import SPLIT_BYTES, paths_of, splits_of
+from .cutting import SPLIT_BYTES, checked_paths, paths_of, splits_of
+from .keys import key_columns
 from .ranges import BadCut, Unsplittable
 from .splits import InputSplit, SplitReader, TaskSettings
 
@@ -34,6 +35,7 @@ JOB_OPTIONS = {
     "samples": "samples",
     "root": "root",
     "envelope": "envelope",
+    "names": "names",
     "recordUnit": "record_unit",
     "tablePrefix": "table_prefix",
     "dtd": "dtd",
@@ -90,7 +92,7 @@ class SparkTableReader(DataSourceReader):
                 f"bytes {split.range.start:,} to {split.range.end:,} cannot be read apart"
                 ' from the rest; read the file whole, with option("splitBytes", 0)'
             )
-            raise ParseError(split.paths[0], 0, "", reason) from None
+            raise ParseError(str(split.paths[0]), 0, "", reason) from None
 
     def batches(self, split: InputSplit) -> Iterator[pa.RecordBatch]:
         reader, delivered = SplitReader(self.settings, split, warns=True), 0
@@ -171,7 +173,7 @@ class RowmillSource(DataSource):
             "splitBytes", str(SPLIT_BYTES), "[0-9]+", "a number of bytes"
         )
         settings = replace(settings, type_indexes=probe.converter.type_indexes)
-        has_keys = not all(t.is_key_generated for t in settings.program.tables.values())
+        has_keys = any(map(key_columns, settings.program.tables.values()))
         return SparkTableReader(
             settings,
             table,
@@ -214,4 +216,4 @@ class RowmillSource(DataSource):
         sources += [options["path"]] if "path" in options else []
         if not sources:
             raise ValueError("name the input, as in load(path)")
-        return sources
+        return checked_paths(sources)

@@ -1,16 +1,17 @@
 """One task's split of the input, and its rows: keys of their own, in Spark's types."""
 
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ..arrow.conversion import ColumnKey, Converter
+from ..arrow.input_rows import NumberedName
 from ..arrow.nesting import tables_of
 from ..arrow.restarts import attempts
 from ..arrow.stream import ArrowBatch, ArrowStream, Widened
@@ -24,16 +25,25 @@ from ..destinations.fitting import (
 )
 from ..loading.empty_columns import EmptyColumns
 from ..runtime.errors import DestinationError
-from ..runtime.full_program import Program
+from ..runtime.full_program import MeasuredSplitter, Program
 from ..runtime.inputs.sources import Selection
+from ..runtime.inputs.streams import Input
 from ..runtime.inputs.tracking import TrackedInput
+from ..runtime.mends import Mend
 from ..runtime.options import Options, Reject
+from ..runtime.rows.chunks import ChunkedRows
 from ..runtime.rows.run import BatchPolicy
 from ..runtime.tables import Table
 from ..runtime.xml_program import XmlProgram
+from .keys import with_taken_keys
 from .ranges import Range, RangeReader
+from .tallies import Tallies
 
 KEYS_PER_SPLIT = 1 << 40  # the generated keys of split n follow n times this
+MOST_SPLITS = (1 << 63) // KEYS_PER_SPLIT
+
+# An input's name, and from 1 which of that name it is: an archive may repeat one.
+InputKey: TypeAlias = tuple[str, int]
 
 cached_program = lru_cache(maxsize=8)(program_from)  # Spark reuses its workers
 
@@ -45,6 +55,7 @@ class InputSplit(NamedTuple):
     paths: tuple[str, ...]
     range: Range | None = None
     first: int = 0  # the number of the split that has the rows of the range's head
+    taken_keys: Mapping[str, set[str]] = {}  # by table, those that earlier splits have
 
 
 @dataclass(frozen=True)
@@ -60,12 +71,23 @@ class TaskSettings:
     has_rejects: bool = False
     may_draft_again: bool = False
     stored_schemas: Mapping[str, pa.Schema] = field(default_factory=dict)  # by table
-    # Members of archives that are stored already: each name, and which of that name.
-    skipped: frozenset[tuple[str, int]] = frozenset()
+    skipped: frozenset[InputKey] = frozenset()  # members of archives, stored already
 
     @property
     def program(self) -> Program:
         return cached_program(self.source)
+
+
+class TallyingStream(ArrowStream):
+    tallies: Tallies  # of the last pass
+
+    def batches_from(
+        self, splitter: MeasuredSplitter, documents: Iterable[Input]
+    ) -> Iterator[ArrowBatch]:
+        yield from super().batches_from(splitter, documents)
+        assert isinstance(splitter.raw, ChunkedRows)
+        mends = Counter[Mend](getattr(splitter, "mends", ()))
+        self.tallies = Tallies(mends, splitter.raw.unmapped)
 
 
 class SplitReader:
@@ -84,33 +106,49 @@ class SplitReader:
         self.is_nested, self.settings = settings.nested, settings
         self.names_met: Counter[str] = Counter()
         self.sources = Selection(split.paths)
-        if settings.skipped:
-            self.sources.admits = self.admits
+        self.sources.admits = self.admits
         options = settings.options._replace(
             notices=None if warns else self.notices.append, rejects=rejects
         )
         self.tables = tables_of(self.program, settings.nested)
+        builders = self.tables.builders
+        if taken := split.taken_keys:
+            builders = {n: with_taken_keys(b, taken) for n, b in builders.items()}
         policy = BatchPolicy(
-            builders=self.tables.builders, may_draft_again=settings.may_draft_again
+            builders=builders, may_draft_again=settings.may_draft_again
         )
-        self.stream = ArrowStream(self.program, options, policy, threads=1)
+        self.stream = TallyingStream(self.program, options, policy, threads=1)
         self.converter: Converter = self.stream.converter
         self.converter.type_indexes.update(settings.type_indexes)
         self.declared = {table.row: table for table in self.program.tables.values()}
         self.empty = EmptyColumns(self.program, settings.checks_paths)
         self.stream.on_texts = self.empty.note_texts if self.empty.tables else None
         self.head_rows = split.range.head.rows if split.range else {}
+        is_later = split.number != split.first
+        self.repeated_head = split.range.head if split.range and is_later else None
 
     @classmethod
     def probing(cls, settings: TaskSettings, paths: Sequence[str]) -> Self:
-        """For a look at the start of the input, which is not worth the scanner."""
-        quick = replace(settings, options=settings.options._replace(engine="patterns"))
-        rejects = (lambda _: None) if settings.has_rejects else None
-        return cls(quick, InputSplit(0, tuple(paths)), rejects=rejects)
+        """For a look at the start of the input, which is not worth the scanner.
+
+        It sets nothing aside, since rows would then wait for the end of their file.
+        """
+        options = settings.options._replace(engine="patterns", reject_files=False)
+        return cls(replace(settings, options=options), InputSplit(0, tuple(paths)))
 
     def admits(self, input: TrackedInput) -> bool:
         self.names_met[input.name] += 1
-        return (input.name, self.names_met[input.name]) not in self.settings.skipped
+        input.name = name = NumberedName(input.name)
+        name.number = self.names_met[name]
+        return (name, name.number) not in self.settings.skipped
+
+    def remarks(self) -> tuple[list[str], Tallies]:
+        """After a pass: the notices that stand alone, and the counts to add up."""
+        tallies, head = self.stream.tallies, self.repeated_head
+        counted = tallies.notices()
+        unmapped = tallies.unmapped - Counter(head.unmapped if head else {})
+        others = [notice for notice in self.notices if notice not in counted]
+        return others, Tallies(tallies.mends, unmapped)
 
     def batches(self) -> Generator[ArrowBatch, None, None]:
         """One pass. Raises Widened if it has to be made again."""
@@ -120,14 +158,13 @@ class SplitReader:
     def flat_batches(self) -> Generator[ArrowBatch, None, None]:
         self.notices.clear()
         self.names_met.clear()
-        split = self.split
-        repeated = Counter(self.head_rows if split.number != split.first else {})
-        is_later = split.number != split.first
-        head_records = split.range.head.records if split.range and is_later else 0
+        head = self.repeated_head
+        repeated = Counter(head.rows if head else {})
+        repeated_records = head.records if head else 0
         for table, rows, records in self.as_parsed():
-            records, head_records = max(0, records - head_records), max(
-                0, head_records - records
-            )
+            in_head = min(repeated_records, records)
+            repeated_records -= in_head
+            records -= in_head
             self.empty.note_rows(table, len(rows))
             dropped = min(repeated[table.name], len(rows))
             repeated[table.name] -= dropped
@@ -192,13 +229,17 @@ class SplitReader:
         return schemas
 
 
-def as_stored(table: str, rows: pa.RecordBatch, stored: pa.Schema) -> pa.RecordBatch:
-    """All parts of a table need one schema, so stored columns are never widened."""
-    if odd := set(rows.schema.names) ^ set(stored.names):
+def require_columns(table: str, columns: Iterable[str], stored: pa.Schema) -> None:
+    if odd := set(columns) ^ set(stored.names):
         raise DestinationError(
             f"cannot append to {table} with --spark: only one of the stored table and"
             f" this load has the column {min(odd)}; load all with --if-exists replace"
         )
+
+
+def as_stored(table: str, rows: pa.RecordBatch, stored: pa.Schema) -> pa.RecordBatch:
+    """All parts of a table need one schema, so stored columns are never widened."""
+    require_columns(table, rows.schema.names, stored)
     columns = []
     for column in stored:
         values = pa.concat_arrays([rows[column.name]])  # as `recast` takes no slice
