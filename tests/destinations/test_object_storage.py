@@ -1,5 +1,6 @@
 """Inputs from S3 and Parquet into it, against a real server."""
 
+import bz2
 import gzip
 import io
 import random
@@ -13,6 +14,7 @@ import rowmill
 from cases import command, saved
 from rowmill import ParseError
 from rowmill.destinations.files import store_folder
+from rowmill.loading import digests
 from rowmill.object_storage import StorePath
 from rowmill.runtime.errors import DestinationError
 from s3 import SECRET
@@ -61,6 +63,27 @@ def test_an_object_is_read_in_ranges_and_must_not_change(bucket):
         bucket.put("a", content[::-1])
         with pytest.raises(OSError, match="replaced while it was read"):
             file.read(len(content))
+
+
+def zipped(content):
+    archive = io.BytesIO()
+    with zipfile.ZipFile(archive, "w") as members:
+        members.writestr("a.xml.gz", gzip.compress(content))
+    return archive.getvalue()
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, zipped])
+def test_an_input_that_starts_like_a_stored_one_is_not_copied_to_disk(
+    bucket, tmp_path, monkeypatch, pack
+):
+    monkeypatch.delattr(digests, "TemporaryFile")
+    parser = rowmill.compile(saved(tmp_path, "schema.xsd", XSD), UNDER_A_ROOT)
+    for last, skipped in (7, 0), (7, 1), (8, 0):
+        url = bucket.put("a", pack(log(1500, tail=order(last * 3)).encode()))
+        result = parser.load(url, tmp_path / "out", if_exists="append")
+        assert len(result.skipped) == skipped
+    found = pq.read_table(tmp_path / "out/orders.parquet")["number"].to_pylist()
+    assert found == [*range(1500), 21, *range(1500), 24]
 
 
 def test_errors_name_the_object_and_no_secret(bucket, parser, monkeypatch):

@@ -120,10 +120,10 @@ class InputFilter:
 def read_ahead(input: TrackedInput) -> None:
     """Read it to its end, and leave it so that it can be read from its start."""
     block = memoryview(bytearray(BLOCK_BYTES))
-    if input.seekable():
+    if input.can_rewind():
         while input.readinto(block):
             pass
-        input.seek(0)
+        input.rewind()
         return
     with writing_to(f"a temporary file in {gettempdir()}"):
         copy = TemporaryFile()  # noqa: SIM115

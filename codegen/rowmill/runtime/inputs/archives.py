@@ -4,6 +4,7 @@ import io
 import re
 import stat
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from .binary import refuse_binary, refuse_office_file
@@ -105,7 +106,9 @@ class Unpacker:
                     yield damaged(name, error)
                 else:
                     with stream:
-                        yield TrackedInput(name, stream, member.file_size)
+                        input = TrackedInput(name, stream, member.file_size)
+                        input.unpack_again = partial(reader.open, member)
+                        yield input
 
     def tar_members(self, archive: TrackedInput) -> Iterator[TrackedInput]:
         """In stored order: a tar has no directory, and may be too large to spool."""

@@ -21,15 +21,24 @@ def decompressed(input: TrackedInput, gzip: str = "gzip") -> TrackedInput:
         magic = _COMPRESSION_MAGIC.match(input.peek(10))
         if not magic:
             return input
-        if magic.lastgroup == "gzip":
-            stream = import_module(gzip).open(input)
-        elif magic.lastgroup == "bzip2":
-            stream = _Streams(input, import_module("bz2").BZ2Decompressor)
-        else:
-            lzma = import_module("lzma")
-            stream = _Streams(input, lzma.LZMADecompressor, lzma.FORMAT_XZ)
-        input = TrackedInput(input.name, stream)
+        packed, unpack = input, partial(_unpacked, input, magic.lastgroup, gzip)
+        input = TrackedInput(packed.name, unpack())
+        if packed.can_rewind():
+            input.unpack_again = partial(unpack, rewinds=True)
     raise ValueError(f"it is packed more than {MOST_LAYERS} layers deep")
+
+
+def _unpacked(
+    packed: TrackedInput, kind: str | None, gzip: str, rewinds: bool = False
+) -> object:
+    if rewinds:
+        packed.rewind()
+    if kind == "gzip":
+        return import_module(gzip).open(packed)
+    if kind == "bzip2":
+        return _Streams(packed, import_module("bz2").BZ2Decompressor)
+    lzma = import_module("lzma")
+    return _Streams(packed, lzma.LZMADecompressor, lzma.FORMAT_XZ)
 
 
 class _Streams:

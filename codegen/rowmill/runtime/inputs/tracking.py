@@ -11,6 +11,7 @@ class TrackedInput(Input):
     """What `inputs` yields. `progress` is called with the size of each read."""
 
     progress: Callable[[int], object] | None = None
+    unpack_again: Callable[[], object] | None = None  # gives its stream anew
     _listener: Callable[[memoryview], object] | None = None
     _position = _furthest = 0  # in the stream
 
@@ -50,6 +51,16 @@ class TrackedInput(Input):
         self._peeked, self._is_drained = b"", False
         self._position = int(self.stream.seek(offset, whence))
         return self._position
+
+    def can_rewind(self) -> bool:
+        return bool(self.unpack_again) or self.seekable()
+
+    def rewind(self) -> None:
+        if self.unpack_again:
+            self.stream, self._position = self.unpack_again(), 0
+            self._peeked, self._is_drained = b"", False
+        else:
+            self.seek(0)
 
 
 def damaged(name: str, error: Exception) -> TrackedInput:
