@@ -1,6 +1,8 @@
 """The data source and the load, on a real Spark with two executor processes."""
 
+import json
 import os
+from contextlib import suppress
 from datetime import datetime
 from decimal import Decimal
 from pathlib import Path
@@ -13,9 +15,11 @@ from manual import follow
 from rowmill import ParseError
 from rowmill.api import Parser
 from rowmill.compiler.compiler import Compiler
+from s3 import s3_environment
 from spark_cases import (
     FILLER,
     KEYED,
+    TWO_COLUMN_KEY,
     UNDER_A_ROOT,
     XSD,
     in_one_process,
@@ -33,7 +37,19 @@ PROJECT = Path(__file__).parents[2]
 
 
 @pytest.fixture(scope="module")
-def spark():
+def environment(request):
+    """Executors keep the one that Spark was started in."""
+    with pytest.MonkeyPatch.context() as patch:
+        with suppress(pytest.skip.Exception):  # only tests that take a bucket need it
+            for name, value in s3_environment(
+                request.getfixturevalue("s3_server")
+            ).items():
+                patch.setenv(name, value)
+        yield
+
+
+@pytest.fixture(scope="module")
+def spark(environment):
     from rowmill.spark.cluster import session
 
     with session("local-cluster[2,1,1024]") as spark:
@@ -116,7 +132,7 @@ def test_a_task_that_fails_once_duplicates_nothing(spark, cluster, tmp_path):
     def spread_with_a_failure(task, pieces):
         def failing_once(piece):
             outcome = task(piece)
-            if piece.number == 1 and not os.path.exists(marker):
+            if getattr(piece, "number", 0) == 1 and not os.path.exists(marker):
                 os.mkdir(marker)
                 raise OSError("lost after writing")
             return outcome
@@ -141,14 +157,55 @@ def test_a_key_that_two_tasks_have_is_an_error(cluster, tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+def test_nights_with_rejects_in_a_session_that_is_running(spark, tmp_path):
+    job, out = job_in(tmp_path, XSD, TWO_COLUMN_KEY), tmp_path / "out"
+    parser = rowmill.compile(job.schema, job.descriptor)
+    options = {"spark": "local", "split_bytes": 12_000, "if_exists": "append"}
+    options["rejects"] = tmp_path / "bad.jsonl"
+    odd = {200: order(200, "<total>x</total>"), 299: order(3)}
+    paths = [saved(tmp_path, "0.xml", log(odd=odd))]
+    assert parser.load(paths, out, **options).rejected == 2
+    reject = json.loads(options["rejects"].read_text().splitlines()[1])
+    assert reject["line"] == 302 and "'Süd', '3' a second time" in reject["reason"]
+    paths.append(saved(tmp_path, "1.xml", log(5, start=300)))
+    assert parser.load(paths, out, **options).skipped == [str(paths[0])]
+    orders = spark.read.parquet(str(out / "orders.parquet"))
+    assert orders.select("ID").distinct().count() == orders.count() == 303
+
+
+def test_object_storage(spark, cluster, bucket, tmp_path):
+    (environment,) = cluster.spread(lambda _: dict(os.environ), [0])
+    assert environment["AWS_ENDPOINT_URL"] == os.environ["AWS_ENDPOINT_URL"]
+    job = job_in(tmp_path, XSD, KEYED)
+    bucket.put("in/a.xml", log(100, {90: order(90, "<total>x</total>")}))
+    good = bucket.put("in/b.xml", log(120, start=100))
+    urls, more = [f"{bucket.url}/in/"], {"rejects": tmp_path / "bad.jsonl"}
+    assert (
+        load_with(cluster, job, urls, f"{bucket.url}/out", 6000, **more).rejected == 1
+    )
+    numbers = [row["number"] for row in bucket.rows("out/orders.parquet")]
+    assert numbers == [n for n in range(220) if n != 90]
+    assert "_SUCCESS" in bucket.keys("out")
+    assert reader(spark, job, "orders").load(good).count() == 120
+
+
+def test_the_data_source_gives_nested_rows(spark, tmp_path):
+    job, path = job_in(tmp_path, XSD, KEYED), str(saved(tmp_path, "a.xml", log(50)))
+    frame = reader(spark, job, "orders").option("nested", "true").load(path)
+    expected = Parser(Compiler(job)).to_arrow(path, nested=True)["orders"]
+    assert [
+        row.asDict(recursive=True) for row in frame.collect()
+    ] == expected.to_pylist()
+
+
 def test_the_command(tmp_path):
-    job, path = job_in(tmp_path, XSD, KEYED), saved(tmp_path, "a.xml", log())
+    job, path = job_in(tmp_path, XSD, UNDER_A_ROOT), saved(tmp_path, "a.xml", log())
     files = ["-s", "schema.xsd", "-d", "load.xml", "a.xml", "-o", "out"]
     done = command(
         "load", *files, "--spark", "local[2]", "--split-bytes", 12_000, cwd=tmp_path
     )
     assert done.returncode == 0, done.stderr
-    assert "600 rows in 2 tables" in done.stderr
+    assert "602 rows in 4 tables" in done.stderr
     tables = renumbered(stored(tmp_path / "out"), Parser(Compiler(job)).TABLES)
     assert tables == in_one_process(job, path)
 

@@ -66,9 +66,13 @@ def test_an_envelope(tmp_path, count):
 
 
 def test_several_schemas(tmp_path):
-    later = XSD.replace('name="note"', 'name="remark"')
+    own = 'targetNamespace="urn:v2" elementFormDefault="qualified" xmlns:xs'
+    later = XSD.replace('name="note"', 'name="remark"').replace("xmlns:xs", own)
     load = descriptor(table("orders", 'NODE="order"', *OWN, 'NODE="remark"'))
-    texts = [log(odd=NOTES), log(odd=NOTES).replace("note>", "remark>")]
+    texts = [log(odd=NOTES)] * 2
+    texts[1] = (
+        texts[1].replace("note>", "remark>").replace("<log", '<log xmlns="urn:v2"')
+    )
     assert tasks_for(tmp_path, texts, load, (XSD, later))[0] > 4
 
 

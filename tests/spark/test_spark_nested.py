@@ -1,8 +1,7 @@
-"""Nested tables on Spark. All but the last test run their tasks in this process."""
+"""Nested tables on Spark. The tasks run in this process."""
 
 import pytest
 
-import rowmill.spark
 from cases import saved
 from rowmill.api import Parser
 from rowmill.compiler.compiler import Compiler
@@ -30,19 +29,3 @@ def test_a_file_is_cut_only_between_outermost_rows(tmp_path, load, is_cut):
     load_with(cluster, job, paths, tmp_path / "out", 4000, nested=True)
     assert stored(tmp_path / "out") == nested_rows(job, paths)
     assert (cluster.rounds[-1] > 1) == is_cut
-
-
-@pytest.mark.slow
-def test_the_data_source(tmp_path):
-    from rowmill.spark.cluster import session
-
-    job, path = job_in(tmp_path, XSD, KEYED), str(saved(tmp_path, "a.xml", log()))
-    options = {
-        "schema": str(tmp_path / "schema.xsd"),
-        "descriptor": str(job.descriptor),
-    }
-    with session("local[1]") as spark:
-        rowmill.spark.register(spark)
-        reader = spark.read.format("rowmill").options(**options, nested="true")
-        rows = [row.asDict(recursive=True) for row in reader.load(path).collect()]
-    assert rows == nested_rows(job, [path])["orders"]

@@ -203,6 +203,29 @@ def test_an_append_keeps_to_the_stored_keys_and_types(tmp_path):
         load_with(cluster, job, [path], tmp_path / "one", 0, "append", reload=True)
 
 
+@pytest.mark.parametrize("is_in_store", [False, True])
+def test_only_spark_adds_to_a_folder_of_parts(tmp_path, request, is_in_store):
+    base = request.getfixturevalue("bucket").url if is_in_store else tmp_path
+    job, out = job_in(tmp_path, XSD, KEYED), f"{base}/out"
+    load_with(InProcess(), job, [saved(tmp_path, "a.xml", log(3))], out, 0)
+    parser = rowmill.compile(job.schema, job.descriptor)
+    for if_exists in "append", "merge":
+        with pytest.raises(DestinationError, match=f"{out}/orders.parquet is a folder"):
+            parser.load(b"<unread", out, if_exists=if_exists)
+
+
+def test_the_options_of_a_url_are_kept_nowhere(bucket, tmp_path):
+    job, bad = job_in(tmp_path, XSD, KEYED), tmp_path / "bad.jsonl"
+    url, options = bucket.put("a.xml", log(odd=BAD)), "?region=us-east-1"
+    arguments = InProcess(), job, [url + options], f"{bucket.url}/out{options}", 6000
+    told = [load_with(*arguments, rejects=bad).result(), bad.read_text()]
+    with pytest.raises(DestinationError, match="already exists") as raised:
+        load_with(*arguments)
+    record = f"{bucket.name}/out/_rowmill.parquet.loads"
+    told += [raised.value, bucket.filesystem.open_input_file(record).read()]
+    assert all(bucket.url in str(text) and "region" not in str(text) for text in told)
+
+
 def test_from_and_into_an_object_store(bucket, tmp_path):
     job, out = job_in(tmp_path, XSD, UNDER_A_ROOT), f"{bucket.url}/out"
     source, more = [f"{bucket.url}/in"], {"rejects": tmp_path / "bad.jsonl"}

@@ -220,7 +220,7 @@ def test_an_error_is_that_of_one_process(tmp_path, bad, number, line_end):
     with pytest.raises(ParseError) as found:
         load_with(cluster, job, paths, tmp_path / "out", 60_000)
     assert cluster.rounds[0] > 3
-    assert found.value.args == expected.value.args
+    assert str(found.value) == str(expected.value)
     assert not [*tmp_path.glob("out"), *tmp_path.glob(".rowmill*")]
 
 

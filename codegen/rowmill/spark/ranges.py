@@ -77,10 +77,12 @@ class Range(NamedTuple):
 
     def relocate(self, error: ParseError) -> ParseError:
         """With the line that it has in the file."""
-        line, reason = self.line_in_file(error.line), error.reason_and_hint
+        line, reason = self.line_in_file(error.line), error.reason
         if unclosed := re.match(r"(<\S+>, of line )([0-9]+)(.*)", reason):
             reason = f"{unclosed[1]}{self.line_in_file(int(unclosed[2]))}{unclosed[3]}"
-        return ParseError(error.source, line, error.path, reason, error.remedy)
+        moved = ParseError(error.source, line, error.path, reason, error.remedy)
+        moved.hint = error.hint
+        return moved
 
     def line_in_file(self, line: int, between: int | None = None) -> int:
         """`between` are the lines from the head to the range, if they are known."""

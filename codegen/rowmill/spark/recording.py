@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from typing import cast
 
-from ..destinations import Destination
+from ..destinations.base import Destination
 from ..loading.load import Load
 from ..loading.storing import RecordedLoad
 from ..loading.summary import Summary

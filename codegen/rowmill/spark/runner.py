@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
@@ -77,7 +77,7 @@ class SparkRunner:
         inputs.progress.begin("Loading", lambda: size)
         # Most widening shows at once, and so need not cost a second round.
         probe = SplitReader.probing(settings, self.paths)
-        with suppress(ParseError if self.rejects else ()):
+        with suppress(ParseError) if self.rejects else nullcontext():
             probe.first_schemas()
         settings = replace(
             settings,

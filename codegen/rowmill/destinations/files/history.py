@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ...runtime.errors import DestinationError
 from ...runtime.outputs.folders import StagedFolder, append_to_file, writing_to
 from ..history import (
     PARENT_COLUMN,
@@ -198,6 +199,15 @@ class SingleParquetTable(FolderTables):
         self, change: HistoryChange, staged: RecordedFolder
     ) -> dict[bytes, bytes]:
         return {_METADATA_KEY: json_of(change.loads)}
+
+
+def refuse_parts(files: FolderFiles, table: str, shown: str) -> None:
+    """Without Spark, only a table that is one file takes an append or a merge."""
+    if files.parts(table) not in ([], [table]):
+        raise DestinationError(
+            f"{shown} is a folder of parts, which takes only --if-exists append"
+            " or replace, with --spark"
+        )
 
 
 def files_of(table: str) -> list[str]:

@@ -28,7 +28,7 @@ from ..locks import locked_folder
 from ..spool import SpooledDestination, SpooledTable
 from ..widening import holds, wide_enough
 from .folder import TableFiles
-from .history import RecordedFolder
+from .history import LocalFiles, RecordedFolder, refuse_parts
 from .parquet import ParquetFile, compression_of, parquet_file_class
 from .parquet_merge import StaleRows, filtered, rows_with, texts_of
 
@@ -45,7 +45,8 @@ class ParquetAppend(SpooledDestination):
 
     def expect(self, names: Iterable[str]) -> None:
         for name in names:
-            self._files.name_of(name)
+            folder, file = self._files.folder, self._files.name_of(name)
+            refuse_parts(LocalFiles(folder), file, os.path.join(folder, file))
 
     def store(self, tables: Mapping[str, SpooledTable]) -> None:
         folder = self._files.folder or os.curdir

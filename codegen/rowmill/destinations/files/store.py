@@ -14,7 +14,7 @@ from ...runtime.tables import Table
 from ..base import Destination
 from ..history import HistoryEntry, PendingLoad, placed_as, remembered_loads
 from .folder import TableFiles
-from .history import FolderTables, SingleParquetTable, json_of
+from .history import FolderTables, SingleParquetTable, json_of, refuse_parts
 from .parquet import ParquetFile
 from .store_folder import StoreFolder, upload
 
@@ -81,15 +81,16 @@ class StoreDestination:
 
     def record(self, load: PendingLoad) -> None:
         self._pending_load = load
-        if (
-            self._keeps_rows or self._folder.only
-        ):  # the local files then have the record
+        if self._keeps_rows or self._folder.only:  # the local files have the record
             self._local.record(load)
 
     def expect(self, names: Mapping[str, Table]) -> None:
         with self._with_urls_in_errors():
             for name in names:
-                self._folder.check_place(self._files.name_of(name))
+                folder, file = self._folder, self._files.name_of(name)
+                folder.check_place(file)
+                if self._keeps_rows:
+                    refuse_parts(folder, file, folder.place.child(file))
             self._local.expect(names)
 
     def write(self, table: Table, batch: pa.RecordBatch) -> None:

@@ -204,9 +204,8 @@ class StoreFolder:
         _for_each(lambda name: _copy(child(copied[name]), child(name)), copied)
         _write(child(SUCCESS), pa.BufferReader(b""))
         _remove(child(COMMIT_STEPS))
-        with suppress(
-            OSError
-        ):  # any other stage is of a load that can no longer commit
+        # Any other stage is of a load that can no longer commit.
+        with suppress(OSError):
             for name in self.place.listing(recursive=False):
                 is_stage = re.fullmatch(re.escape(WRITING_STAGE) + "[0-9a-f]{12}", name)
                 if is_stage:
