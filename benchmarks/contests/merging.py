@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
+from functools import partial
 from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
@@ -33,6 +34,16 @@ destination = getattr(dlt.destinations, kind)(target)
 pipeline = dlt.pipeline("feed", state, destination=destination, dataset_name="peer")
 pipeline.run(records, table_name="articles", write_disposition="merge", primary_key="id")
 """
+# dlt would take many minutes to load these rows itself.
+FILL_FOR_DLT = """
+INSERT INTO peer.articles (id, title, _dlt_load_id, _dlt_id)
+SELECT n::text, 'Version 0 of ' || n, '1900000000.000000', lpad(n::text, 14, '0')
+FROM generate_series({first}, {last}) numbers (n);
+INSERT INTO peer.articles__by (name, _dlt_list_idx, _dlt_root_id, _dlt_parent_id, _dlt_id)
+SELECT 'Author ' || n % 9973, 0, key, key, key
+FROM generate_series({first}, {last}) numbers (n), LATERAL (SELECT lpad(n::text, 14, '0')) k (key);
+ANALYZE
+"""
 
 
 class Store(NamedTuple):
@@ -58,6 +69,8 @@ def merging(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
     (folder := case.new_output("merging")).mkdir()
     saved(folder / "load.xml", DESCRIPTOR)
     yield _nothing_new(folder, int(settings.size * 100) + 1, settings.repeat)
+    feed(folder / "large.xml", range(_stored_records(settings)), 0)
+    feed(folder / "small.xml", range(NIGHT), 0)
 
     def file_of(kind: str) -> Callable[[str], str]:
         return lambda name: str(folder / f"{name}.{kind}")
@@ -77,10 +90,18 @@ def merging(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
     else:
         yield Note("PostgreSQL is not installed, and was skipped.")
     yield Note(
-        "Both sides are whole processes. dlt merges into the small table, which favours it."
+        "Both sides are whole processes. A record has two values and one child row."
         if find_spec("dlt")
         else "dlt is not installed, and was skipped."
     )
+
+
+def _stored_records(settings: RunSettings) -> int:
+    return max(NIGHT, int(settings.size * 50_000))
+
+
+def _by_dlt(kind: str, target: str, state: Path, source: Path) -> Usage:
+    return usage_of([sys.executable, "-c", DLT, source, kind, target, state])
 
 
 def _merge(folder: Path, source: Path, target: str) -> Usage:
@@ -100,46 +121,63 @@ def _nothing_new(folder: Path, count: int, repeat: int) -> Measurement:
 
 
 def _nights(folder: Path, settings: RunSettings, store: Store) -> Iterator[Finding]:
-    size = max(NIGHT, int(settings.size * 50_000))
-    revised = range(0, size // NIGHT * NIGHT, size // NIGHT)  # all over the table
-    large, small, peer = map(store.new_target, ("large", "small", "theirs"))
-    has_peer = bool(store.in_dlt and find_spec("dlt"))
-
-    def by_dlt(source: Path) -> Usage:
-        state = folder / f"dlt-{store.in_dlt}"
-        return usage_of([sys.executable, "-c", DLT, source, store.in_dlt, peer, state])
-
-    first = _merge(folder, feed(folder / "all.xml", range(size), 0), large)
-    rounds = []
-    for version in range(1 + settings.repeat):  # the first fills the small tables
-        night = feed(folder / "night.xml", revised, version + 1)
-        ours = [_merge(folder, night, target) for target in (large, small)]
-        rounds.append(ours + [by_dlt(night) for _ in range(has_peer)])
-    into_large, into_small, *theirs = map(min, zip(*rounds[1:], strict=True))
-    latest = f"title LIKE 'Version {len(rounds)} %'"
-    counts = {
-        (large, "articles"): size,
-        (large, "articles__by"): size,
-        (large, f"articles WHERE {latest}"): NIGHT,
-    } | ({(peer, f"peer.articles WHERE {latest}"): NIGHT} if has_peer else {})
-    for (target, rows), count in counts.items():
-        with closing(store.connect(target)) as connection:
-            [(found,)] = connection.execute(f"SELECT count(*) FROM {rows}").fetchall()
-        if found != count:
-            raise Failure(f"{store.title}: {rows} has {found:,} rows, not {count:,}")
-    what, seconds = (
-        f"{store.title}: {NIGHT:,} records into {size:,}",
-        into_large.seconds,
-    )
-    yield Measurement(what, "feed", seconds, " s")
-    ratio = seconds / into_small.seconds
+    size = _stored_records(settings)
+    large, small = store.new_target("large"), store.new_target("small")
+    first = _merge(folder, folder / "large.xml", large)
+    _merge(folder, folder / "small.xml", small)
+    merges = {"large": partial(_merge, folder, target=large)}
+    merges["small"] = partial(_merge, folder, target=small)
+    filled = {large: ""}  # the large tables, each with its schema
+    if store.in_dlt and find_spec("dlt"):
+        for name in "large", "small":
+            target, state = (
+                store.new_target(f"dlt_{name}"),
+                folder / store.in_dlt / name,
+            )
+            merges[f"dlt {name}"] = partial(_by_dlt, store.in_dlt, target, state)
+            merges[f"dlt {name}"](folder / "small.xml")
+            if name == "large":
+                with closing(store.connect(target)) as connection:
+                    connection.execute(FILL_FOR_DLT.format(first=NIGHT, last=size - 1))
+                    connection.commit()
+                filled[target] = "peer."
+    rounds, step = [], size // NIGHT
+    for version in range(1, settings.repeat + 1):
+        # Other records each night, all over the table, since a merge gathers its rows.
+        revised = range(version % step, step * NIGHT, step)
+        feed(folder / "large night.xml", revised, version)
+        feed(folder / "small night.xml", range(NIGHT), version)
+        rounds.append(
+            {
+                name: merge(folder / f"{name.removeprefix('dlt ')} night.xml")
+                for name, merge in merges.items()
+            }
+        )
+    for target, schema in filled.items():
+        _check(store, target, schema, size, settings.repeat)
+    best = {name: min(each[name] for each in rounds).seconds for name in merges}
+    what = f"{store.title}: {NIGHT:,} records into {size:,}"
+    yield Measurement(what, "feed", best["large"] * 1000, " ms")
+    ratio = best["large"] / best["small"]
     yield Measurement(
         f"{what}: time over that into {NIGHT:,}", "feed", ratio, "x", at_most=2
     )
-    peak = into_large.peak_megabytes
+    peak = max(each["large"].peak_megabytes for each in rounds)
     yield Measurement(f"{what}: peak memory", "feed", peak, " MB", at_most=500)
-    for usage in theirs:
-        ratio = usage.seconds / seconds
+    if "dlt large" in best:
+        ratio = best["dlt large"] / best["large"]
         yield Measurement(f"{what}: speed over dlt's", "feed", ratio, "x", at_least=5)
+        what = f"{store.title}: {NIGHT:,} records into {NIGHT:,}: speed over dlt's"
+        yield Measurement(what, "feed", best["dlt small"] / best["small"], "x")
     what = f"{store.title}: the first merge, of {size:,} records: peak memory"
     yield Measurement(what, "feed", first.peak_megabytes, " MB", at_most=500)
+
+
+def _check(store: Store, target: str, schema: str, size: int, version: int) -> None:
+    revised = f"articles WHERE title LIKE 'Version {version} %'"
+    with closing(store.connect(target)) as connection:
+        for rows, count in ("articles", size), ("articles__by", size), (revised, NIGHT):
+            query = f"SELECT count(*) FROM {schema}{rows}"
+            [(found,)] = connection.execute(query).fetchall()
+            if found != count:
+                raise Failure(f"{store.title}: {query} is {found:,}, not {count:,}")
