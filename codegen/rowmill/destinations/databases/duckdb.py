@@ -47,7 +47,7 @@ class DuckDatabase(FileDatabase):
     dialect = DuckDB()
     errors = duckdb.Error
     journals = (".wal", ".wal.checkpoint", ".wal.recovery")
-    chunk_bytes = 64 << 20
+    chunk_bytes = 16 << 20
 
     @staticmethod
     def begin(path: str, long_row_bytes: int) -> duckdb.DuckDBPyConnection:

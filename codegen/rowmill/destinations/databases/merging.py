@@ -60,23 +60,23 @@ class RowRemover:
         is_marked = f"{quoted(column)} IN (SELECT k FROM {marks})"
         self.database.run([f"DELETE FROM {self.path(table)} WHERE {is_marked}"])
 
-    def mark(self, table: str, condition: str) -> bool:
-        """Mark the rows that meet a condition. Returns whether any of them is new."""
-        keys = f"SELECT {quoted(self.keys[table])} AS k FROM {self.path(table)}"
+    def keys_where(self, table: str, condition: str) -> str:
+        key = quoted(self.keys[table])
+        return f"SELECT {key} AS k FROM {self.path(table)} WHERE {condition}"
+
+    def mark(self, table: str, query: str) -> bool:
+        """Mark the keys that a query gives. Returns whether any of them is new."""
         if table not in self.marks:
-            self.marks[table] = temporary_name()
-            self.database.run(
-                [f"CREATE TEMP TABLE {self.marks[table]} AS {keys} LIMIT 0"]
-            )
+            self.marks[table], none = temporary_name(), self.keys_where(table, "1 = 0")
+            self.database.run([f"CREATE TEMP TABLE {self.marks[table]} AS {none}"])
         marks, before = self.marks[table], self.counts.get(table, 0)
-        new = f"{keys} WHERE {condition} EXCEPT SELECT k FROM {marks}"
-        self.database.run([f"INSERT INTO {marks} {new}"])
+        self.database.run([f"INSERT INTO {marks} {query} EXCEPT SELECT k FROM {marks}"])
         [(self.counts[table],)] = self.database.query(f"SELECT count(*) FROM {marks}")
         return self.counts[table] > before
 
     def mark_children(self, join: TableJoin) -> bool:
-        parents = f"SELECT k FROM {self.marks[join.parent]}"
-        return self.mark(join.child, f"{quoted(join.column)} IN ({parents})")
+        is_below = f"{quoted(join.column)} IN (SELECT k FROM {self.marks[join.parent]})"
+        return self.mark(join.child, self.keys_where(join.child, is_below))
 
     def mark_named(self, table: SqlTable, removal: Removal, keys: NamedKeys) -> None:
         if not keys.source.num_rows:
@@ -92,7 +92,11 @@ class RowRemover:
         )
         database.run([f"CREATE TEMP TABLE {name} ({', '.join(types)})"])
         database.insert(staged, self.staged_rows(table, staged, keys))
-        self.mark(table.name, f"({staged.columns}) IN (SELECT * FROM {name})")
+        query = f"SELECT * FROM {name}"
+        # Deleted rows are counted, and a KEY of several columns stands for an ID.
+        if keys in removal.deleted or table.table.is_key_generated:
+            query = self.keys_where(table.name, f"({staged.columns}) IN ({query})")
+        self.mark(table.name, query)
         database.run([f"DROP TABLE {name}"])
 
     def staged_field(self, table: SqlTable, part: str, given: pa.Field) -> pa.Field:
