@@ -128,3 +128,26 @@ def test_a_bad_value_has_its_line_after_blocks_that_were_not_decoded(tmp_path, e
     assert parser.engine_bytes["arrow"] > 0.9 * len(data)
     found = [(reject.line, reject.record) for reject in rejects]
     assert found == [(n + 2, '"é,",x,"a"') for n in (50, 100, 150)]
+
+
+@pytest.mark.parametrize("is_exact", [False, True])
+@pytest.mark.parametrize("point, gap", [",.", ", ", ".,", ".’", (",", ""), (".", "")])
+def test_a_column_of_numbers_fares_as_each_alone(tmp_path, point, gap, is_exact):
+    marks = f'DECIMAL="{point}"' * (point != ".") + f' THOUSANDS="{gap}"' * bool(gap)
+    marks += ' EXACT="true"' * is_exact
+    text = f"""<TEXTLOADFORMAT><TABLELIST><TABLE NAME="t"><ROW><COLUMNLIST SEPARATOR=";">
+        <COLUMN NAME="v" INDEX="2" TYPE="decimal" {marks}/>
+        </COLUMNLIST></ROW></TABLE></TABLELIST></TEXTLOADFORMAT>"""
+    parser = rowmill.compile(descriptor=saved(tmp_path, "d.xml", text))
+
+    def lines(*texts):
+        spelled = str.maketrans({".": point, "_": gap})
+        return "".join(f"a;{text.translate(spelled)}\n" for text in texts).encode()
+
+    usual = "1_250.5", "", "-7.25", "12_000_000", "0"
+    values = parser.to_arrow(lines(*usual))["t"]["v"].to_pylist()
+    assert values == [1250.5, None, -7.25, 12_000_000, 0]
+    for odd in ("1_2", "1.2.3", "1.5_000", "-", "01", "+1", "1.", "1.5e3", "1\x002"):
+        for has_rejects in (False, True):
+            how = lines(*usual, odd, *usual), has_rejects, None
+            assert outcome(parser.to_arrow, *how) == outcome(parser.read, *how), odd

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ..runtime.conversion.numbers import Digits
+from ..runtime.conversion.numbers import Digits, Separators
 from ..runtime.conversion.values import (
     STRING,
     AnyConversion,
@@ -19,7 +19,7 @@ from ..runtime.conversion.values import (
     convert_all,
     lexical_all,
 )
-from .casts import cast, with_whitespace, without_blanks, without_spare_zeros
+from .casts import TextBytes, cast, with_whitespace, without_blanks, without_spare_zeros
 from .storage import (
     TEXT,
     notice,
@@ -50,7 +50,26 @@ def faults_by_row(errors: Mapping[int, ValueError], places: Any) -> list[ValueFa
 
 
 def is_spelled(texts: pa.Array, spelling: str) -> bool:
-    return not pc.match_substring_regex(texts, f"^(?:{spelling})?$").false_count
+    """One match of them all is far quicker than one of each. No spelling takes a NUL."""
+    if not spelling:
+        return True
+    texts, each = texts.drop_null(), f"(?:{spelling})?"
+    if not TextBytes(texts).own.all():
+        return False
+    joined = pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), "\0")
+    return not pc.match_substring_regex(joined, rf"^{each}(?:\x00{each})*$").false_count
+
+
+def without_separators(texts: pa.Array, conversion: Conversion) -> pa.Array | None:
+    """The texts after DECIMAL and THOUSANDS, if that is the one step and all are usual."""
+    step = conversion.steps[0] if len(conversion.steps) == 1 else None
+    if not isinstance(step, Separators):
+        return None
+    if not (is_spelled(texts, step.usual) and is_spelled(texts, conversion.spelling)):
+        return None
+    for gap in step.gaps:
+        texts = pc.replace_substring(texts, gap, "")
+    return pc.replace_substring(texts, step.decimal, ".")
 
 
 class Converter:
@@ -110,7 +129,9 @@ class ColumnConverter:
         if self.owner.leaves_room and (type_index := roomy_type_index(conversion)):
             self.owner.type_indexes.setdefault(self.key, type_index)
         faults: list[ValueFault] = []
-        if steps or (spelling and not is_spelled(raw, spelling)):
+        if (plain := without_separators(raw, conversion)) is not None:
+            raw = plain
+        elif steps or not is_spelled(raw, spelling):
             distinct = DistinctTexts(raw)
             lexical, faults = lexical_all(distinct.texts, conversion)
             raw = pa.array(lexical, TEXT).take(distinct.places)

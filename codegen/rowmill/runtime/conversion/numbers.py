@@ -34,6 +34,11 @@ class Separators(NamedTuple):
         gap = f"[{re.escape(self.gaps)}]"
         return f"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{2,3}})*{gap}[0-9]{{3}}|[0-9]*"
 
+    @property
+    def usual(self) -> str:
+        """A regex of the numbers that need only their marks replaced."""
+        return f"[+-]?(?:{self.whole})(?:{re.escape(self.decimal)}[0-9]+)?"
+
     def __call__(self, text: str) -> str:
         text = text.strip(XML_SPACE)
         fraction = f"(?:{re.escape(self.decimal)}([0-9]*))?"
@@ -47,8 +52,7 @@ class Separators(NamedTuple):
         return sign + re.sub("[^0-9]", "", whole) + point + exponent
 
     def each(self, texts: Sequence[str]) -> Sequence[str]:
-        usual = f"[+-]?(?:{self.whole})(?:{re.escape(self.decimal)}[0-9]++)?"
-        if not (joined := joined_if_usual(usual, texts)):
+        if not (joined := joined_if_usual(self.usual, texts)):
             return list(map(self.__call__, texts))
         for gap in self.gaps:
             joined = joined.replace(gap, "")

@@ -238,7 +238,8 @@ class Conversion(NamedTuple):
     def are_exact(self, texts: Sequence[Any]) -> bool:
         if not self.spelling or not any(texts):
             return True
-        return all_match(self.spelling, "\0".join(filter(None, texts)))
+        joined = "\0".join(present := list(filter(None, texts)))
+        return joined.count("\0") < len(present) and all_match(self.spelling, joined)
 
     def lexical_quickly(self, texts: Sequence[Any]) -> Sequence[Any] | None:
         """`lexical` for a whole column, a step at a time. None if any text is bad."""
