@@ -12,6 +12,7 @@ A compiler and the inputs go in. The rows go to a destination, and a `Summary` c
     memory               a load into memory, for `rowmill.read_table`
     cells                documents in a column, as a source
     digests              finds the inputs whose content is stored already
+    input_names          notices of inputs that come again changed, or out of order
     stored_descriptors   finds the earlier loads into the same tables
     rejects              the file of records that were set aside
     empty_sources        `--allow-empty`

@@ -20,9 +20,10 @@ from ..runtime.errors import DestinationError, ParseError
 from ..runtime.inputs.plain import Source
 from ..runtime.inputs.rereading import rereadable
 from ..runtime.inputs.sources import inputs
-from .cells import files_with_cells
+from .cells import DocumentColumn, files_with_cells
 from .digests import DigestSet, InputDigest, InputFilter
 from .empty_sources import drop_empty_sources
+from .input_names import name_notices
 from .load import Load, LoadInputs
 from .local import LocalRunner
 from .options import LoadOptions
@@ -152,11 +153,26 @@ class RecordedLoad:
         if has_input:
             files = [*summary.loaded, *files_with_cells(self.load.inputs.source.items)]
             refuse_to_overwrite(self.options, files, summary.tables)
+            summary.notices += self.name_notices(summary)
             self.destination.record(self.pending_load(summary, loaded))
             if self.rejects:
                 known = {input.digest for input in self.earlier.inputs}
                 self.rejects.keep_copy({input.digest for input in loaded} - known)
         return summary
+
+    def name_notices(self, summary: Summary) -> list[str]:
+        """The names of cells have no order, and a KEY refuses a row that comes twice."""
+        items, is_merge = (
+            self.load.inputs.source.items.items,
+            self.options.if_exists == "merge",
+        )
+        if any(isinstance(i, DocumentColumn) for i in items):
+            return []
+        outermost = (table for table in summary.tables.values() if not table.parent)
+        if not is_merge and all(t.unique or not t.is_key_generated for t in outermost):
+            return []
+        stored = [] if self.options.reload else [i.name for i in self.earlier.inputs]
+        return name_notices(stored, summary.loaded, is_merge)
 
     def earlier_loads(self, history: Sequence[HistoryEntry]) -> EarlierLoads:
         compiler = self.compiler
