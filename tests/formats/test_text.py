@@ -383,3 +383,19 @@ def test_a_field_with_no_assign_is_told_beside_columns_of_other_kinds(compiled):
     parser, notices = compiled(text_table("", 'SEPARATOR="," ASSIGN="="', *columns)), []
     parser.read(b"one,a=1\ntwo,a 2\n", notices=notices.append)
     assert [notice.partition(" (")[0] for notice in notices] == ["<bytes>:2: 'a 2'"]
+
+
+def test_a_record_that_is_shorter_than_the_header_is_named(compiled):
+    def notices_of(text, *more):
+        fields = f'{CSV} HEADER="true"'
+        parser = compiled(text_table("", fields, 'FIELD="id"', *more))
+        parser.read(text.encode(), notices=(read_notices := []).append)
+        parser.to_arrow(text.encode(), notices=(arrow_notices := []).append)
+        assert read_notices == arrow_notices
+        return read_notices
+
+    broken = "id,name,size\n" + "1,ash,5\n" * 5000 + "2,red\noak,7\n"
+    [notice] = notices_of(broken)
+    assert notice.startswith("<bytes>:5002: '2,red'") and "fewer fields" in notice
+    assert notices_of(broken, 'FIELD="size" OPTIONAL="true"') == []
+    assert notices_of("id,name,\n1,ash\n2,\n") == []

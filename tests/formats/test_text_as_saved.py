@@ -96,7 +96,8 @@ def test_rows_are_not_taken_for_a_footer_or_a_header(rows):
     text = "name,mail,n\n" + rows
     tables, notices = read(rowmill.compile(samples=text.encode()), text)
     names = [line.split(",")[0] or None for line in rows.split("\n") if line]
-    assert ([row[0] for row in tables["records"]], notices) == (names, [])
+    assert [row[0] for row in tables["records"]] == names
+    assert ["fewer fields" in notice for notice in notices] == [True] * ("Day" in rows)
 
 
 @pytest.mark.parametrize("count", [3, 30, 90])

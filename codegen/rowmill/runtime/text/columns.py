@@ -207,6 +207,16 @@ class FieldReader:
             if not any(value in text or text in value for value in picked.get(row, ())):
                 yield row, text
 
+    def short_records(self) -> Iterator[int]:
+        """Those that end before a field of the header that is not optional."""
+        optional = (source for source in self.fields.sources if source.is_optional)
+        spared = {key for s in optional for c in s.choices for key in self.keys(c)}
+        named = (at for at, name in enumerate(self.header, 1) if name)
+        last = max((at for at in named if at not in spared), default=0)
+        places = self.entries.places.get(last, ())
+        if last and len(places) < self.size:
+            yield from sorted(set(range(self.size)).difference(self.owners(places)))
+
     def check_others(self) -> None:
         """Note faults for fields beyond the header, and for refused unmapped ones."""
         places, width = self.entries.places, len(self.header)

@@ -30,7 +30,7 @@ LEAST_BLOCK = 1 << 14  # bytes
 
 
 class UnreadText(UserWarning):
-    """Some text is in no record or field, and the descriptor does not skip it."""
+    """Text is in no record or field, or a record is short, and no setting allows it."""
 
 
 class Splitting(NamedTuple):

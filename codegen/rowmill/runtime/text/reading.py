@@ -191,6 +191,9 @@ class TableReader:
             self.raw.count_unmapped(f"{block.path}/{name}", count)
         remark = "looks like a field, but carries on the one before it; see CONTINUES"
         self.note(block, remark, iter(reader.check_continuations()))
+        remark = "has fewer fields than the header, so the rest are null; see OPTIONAL"
+        short = ((row, texts[row].strip()) for row in reader.short_records())
+        self.note(block, remark, short)
         for fault in reader.faults:
             has_fault = partial(shows_fault, fields, block.header, fault)
             self.faults.append((block, fault, has_fault))
