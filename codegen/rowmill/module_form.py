@@ -17,6 +17,7 @@ class RuntimePackage(NamedTuple):
     absolute: str
     relative: str = ""  # for when the module is imported as a part of a package
     is_in_package: bool = False  # which of the two a type checker can follow
+    version_check: str = ""  # the module with `require_version`, if not the package
 
 
 class Form(NamedTuple):
@@ -24,7 +25,7 @@ class Form(NamedTuple):
     is_lean: bool = False
 
 
-INSTALLED = RuntimePackage("rowmill.runtime")
+INSTALLED = RuntimePackage("rowmill.runtime", version_check="rowmill.runtime_files")
 ONE_FILE = Form()
 
 

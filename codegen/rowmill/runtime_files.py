@@ -10,6 +10,7 @@ from hashlib import sha256
 from importlib.util import resolve_name
 from pathlib import Path
 
+from . import runtime
 from .runtime import VERSION
 
 FOLDER = Path(__file__).with_name("runtime")
@@ -33,6 +34,14 @@ def exact_version() -> str:
     """rowmill's version with a digest of the runtime, which changes between releases too."""
     digest = sha256(ascii(runtime_sources()).encode())
     return f"{VERSION}+{digest.hexdigest()[:8]}"
+
+
+def require_version(version: str, module: str) -> None:
+    """For a module that uses the installed runtime, whose `VERSION` has no digest."""
+    if runtime_sources():
+        runtime.require_version(version, module, exact_version())
+    else:  # a frozen application has no source to digest
+        runtime.require_version(version.partition("+")[0], module)
 
 
 def imported_by(module: str, at_top_only: bool = False) -> list[str]:

@@ -13,6 +13,7 @@ import rowmill
 from cases import descriptor, table
 from rowmill.cli import main
 from rowmill.emit.vendor import runtime_names
+from rowmill.runtime import VERSION
 from rowmill.runtime_files import FOLDER, exact_version
 
 EXAMPLES = Path(__file__).parents[2] / "generated_examples"
@@ -103,7 +104,7 @@ def test_an_upgrade_replaces_the_runtime_and_older_modules_say_so(generate):
 def test_a_module_uses_the_installed_runtime_of_its_own_version(generate):
     generate(f"{ORDERS} -o one.py --runtime installed")
     assert runpy.run_path("one.py")["ParseError"] is rowmill.ParseError
-    replace_in("one.py", 'require_version("', 'require_version("1')
+    replace_in("one.py", f'("{VERSION}+', f'("{VERSION}+1')  # that of another commit
     with pytest.raises(ImportError, match="generate it again"):
         runpy.run_path("one.py")
 

@@ -15,7 +15,6 @@ import jinja2
 
 from ..module_form import INSTALLED, NOTICE, ONE_FILE, TOOLS_OFF, Form
 from ..plan.model import JsonSplitting, Plan, XmlSplitting
-from ..runtime import VERSION
 from ..runtime.strict.rules import Rules
 from ..runtime.writing.write_plan import WritePlan
 from ..runtime_files import exact_version
@@ -196,7 +195,7 @@ def module_source(
         has_writer=write_plan is not None,
         standard_imports=standard,
         names=names,
-        version=VERSION if form.runtime == INSTALLED else exact_version(),
+        version=exact_version(),
         exported=exported,
     )
     # The runtime is formatted already, and black would spend seconds on it.

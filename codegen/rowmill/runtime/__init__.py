@@ -17,10 +17,10 @@ A vendored copy has only the folders and files that its modules need.
 VERSION = "0.1.0"
 
 
-def require_version(version: str, module: str) -> None:
+def require_version(version: str, module: str, found: str = VERSION) -> None:
     """A module calls this first, since it fits only the runtime it was generated with."""
-    if version != VERSION:
+    if version != found:
         raise ImportError(
             f"{module} was generated for rowmill's runtime {version}, but {__name__}"
-            f" is {VERSION}: generate it again"
+            f" is {found}: generate it again"
         )
