@@ -70,6 +70,7 @@ def test_formulas_are_marked_counted_and_written_back(formulas, load):
     assert f"before {len(MARKED) + 1} cells" in load("")
     assert first_column() == ["'=v", *(f"'{text}" for text in MARKED), *UNTOUCHED]
     assert written_back() == TEXTS
+    assert f"off {len(MARKED)} cells" in run("write -d d.xml out").stderr
 
 
 @pytest.mark.parametrize("load", [by_command, by_generated_module])

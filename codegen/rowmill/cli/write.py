@@ -15,7 +15,7 @@ from ..runtime.outputs.folders import IfExists, writing_to
 from ..runtime.outputs.formulas import Formulas
 from .help import GroupedCommand
 from .options import compiler_for, if_exists_option, output_option, with_compile_options
-from .output import StandardOutput, counted, say, show_diagnostics
+from .output import StandardOutput, counted, say, show_diagnostics, show_notices
 
 if TYPE_CHECKING:
     from ..runtime.writing.input_rows import ColumnBatch
@@ -125,5 +125,10 @@ def write(
                     raise
                 hint = "unless these are the tables that `load` made, give --query"
                 raise WriteError(f"{error}; {hint}") from None
+    if count := files.unmarked.total():
+        taken = (
+            f"a ' was taken off {counted(count, 'cell')} that `load` would have marked"
+        )
+        show_notices([f"{taken} as a formula; --formulas keep leaves it there"])
     if isinstance(out, Path):
         say(f"wrote {counted(sum(sizes), 'row')} to {output}")

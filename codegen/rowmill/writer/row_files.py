@@ -5,12 +5,14 @@ from __future__ import annotations
 import csv
 import json
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from io import StringIO, TextIOWrapper
 from itertools import chain, islice, tee
+from operator import ne
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -61,6 +63,7 @@ class RowFiles:
     format: str | None = None  # else by each file's name
     encoding: str = "utf-8"
     formulas: Formulas = "mark"  # whether a CSV file has marks to undo
+    unmarked: Counter[Path] = field(default_factory=Counter)  # such cells, by file
 
     def batches(self, path: Path) -> Iterator[ColumnBatch]:
         readers = {"csv": self.csv, "jsonl": self.json_lines, "parquet": self.parquet}
@@ -130,9 +133,26 @@ class RowFiles:
                 separator = max(",;\t|", key=re.sub('"[^"]*"', "", first).count)
                 lines = chain([first], lines)
             batches = csv_batches(lines, separator, path)
-            yield from (
-                map(without_marks, batches) if self.formulas == "mark" else batches
-            )
+            self.unmarked[path] = 0
+            for batch in batches:
+                yield (
+                    self.without_marks(batch, path)
+                    if self.formulas == "mark"
+                    else batch
+                )
+
+    def without_marks(self, batch: ColumnBatch, path: Path) -> ColumnBatch:
+        """Without the apostrophes that keep a spreadsheet from running a text."""
+
+        def unmarked(texts: Sequence[Any]) -> Sequence[Any]:
+            if "'" not in "".join(filter(None, texts)):
+                return texts
+            plain = [text and unmarked_formula(text) for text in texts]
+            self.unmarked[path] += sum(map(ne, texts, plain))
+            return plain
+
+        names = [unmarked_formula(name) for name in batch]
+        return batch_of(names, [*map(unmarked, batch.values())])
 
     def json_lines(self, path: Path) -> Iterator[ColumnBatch]:
         """A key that a line lacks is null there, so only the end tells the columns."""
@@ -245,19 +265,6 @@ def named_fields(
         elif set(fields) - {"", EMPTY_TEXT}:
             raise WriteError(f"{path}: column {number} has values, but no name")
     return batch
-
-
-def without_marks(batch: ColumnBatch) -> ColumnBatch:
-    """Without the apostrophes that keep a spreadsheet from running a text."""
-    columns = [
-        (
-            [text and unmarked_formula(text) for text in texts]
-            if "'" in "".join(filter(None, texts))
-            else texts
-        )
-        for texts in batch.values()
-    ]
-    return batch_of([unmarked_formula(name) for name in batch], columns)
 
 
 def arrow_batches(
