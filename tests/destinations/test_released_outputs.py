@@ -36,7 +36,7 @@ def restore(store, folder):
         shutil.copytree(folder / "tables", store.target)
         return
     if store.kind == "duckdb":
-        pytest.importorskip("duckdb", "2.0")
+        pytest.importorskip("duckdb")
     shutil.copy(folder / f"shop.{store.kind}", store.target)
 
 

@@ -340,7 +340,7 @@ def test_a_later_stream_is_never_dropped_in_silence(compress, module):
 
 @pytest.mark.parametrize(
     "attribute, value",
-    [("compress_type", 98), ("flag_bits", 1), ("header_offset", 3), ("CRC", 0)],
+    [("compress_type", 98), ("flag_bits", 1), ("header_offset", 39), ("CRC", 0)],
 )
 def test_an_unreadable_zip_member_costs_only_itself(attribute, value):
     with zipfile.ZipFile("a.zip", "w") as archive:
