@@ -7,7 +7,7 @@ GROUPS = {
     "Schema and tables": "--schema --schema-dir --descriptor --strict --table-prefix"
     " --names --predicate",
     "Without a descriptor": "--row --column --sample --root --record-unit --envelope",
-    "Reading": "--encoding --repair --dtd --cells --cell-name",
+    "Reading": "--encoding --repair --dtd --cells --cell-name --query",
     "Bad records": "--rejects --reject-files --max-rejects",
     "Limits": "--max-depth --max-value-bytes --max-entity-bytes",
     "Speed": "--threads --engine --spark --split-bytes",

@@ -32,7 +32,7 @@ inputs_argument = click.argument("inputs", metavar="INPUT...", nargs=-1, require
     "--output",
     metavar="DEST",
     required=True,
-    help="A folder, a .sqlite, .duckdb or .xlsx file, or a postgresql:// URL.",
+    help="A folder, a file such as x.parquet or x.sqlite, or a postgresql:// or s3:// URL.",
 )
 @click.option("--format", type=click.Choice(OUTPUT_FORMATS), help="Default: parquet.")
 @click.option(
