@@ -20,7 +20,7 @@ TIMED_IMPORT = """
 import sys, time
 sys.path.insert(0, sys.argv[1])
 start = time.perf_counter()
-import parser
+__import__(sys.argv[2])
 print(time.perf_counter() - start)
 """
 
@@ -125,15 +125,25 @@ def _growth(case: ShapeFiles, settings: RunSettings) -> Iterator[Measurement]:
 
 def _start_up(case: ShapeFiles, settings: RunSettings) -> Iterator[Measurement]:
     small = case.input(SMALL_FILE)
-    folder = Path(str(case.module.__file__)).parent
+    case.generate("parser")
+    thin = [*case.command("generate", case.descriptor), "-o", case.folder / "thin.py"]
+    run([*thin, "--runtime", case.folder / "shared_runtime"])
+
+    def seconds_to_import(module: str) -> float:
+        return float(
+            run([sys.executable, "-I", "-c", TIMED_IMPORT, case.folder, module])
+        )
+
     times = best_of(
         settings.repeat + 1,  # the first round fills the caches
-        lambda: float(run([sys.executable, "-I", "-c", TIMED_IMPORT, folder])),
+        lambda: seconds_to_import("thin"),
+        lambda: seconds_to_import("parser"),
         lambda: usage_of([*ROWMILL, "--help"]).seconds,
         lambda: load_usage(case, small).seconds,
     )
     limits = {
-        "import of a generated module": 12,
+        "import of a generated module, with a shared runtime": 12,
+        "import of a generated module, as one file": 12,
         "rowmill --help": 200,
         f"rowmill load of {SMALL_FILE} MB": 1000,
     }

@@ -12,7 +12,6 @@ from collections.abc import Iterable
 from os import PathLike, fspath
 from typing import TYPE_CHECKING, Any, cast
 
-from .diagnostics import CompileError, Diagnostic
 from .runtime.errors import DestinationError, ParseError, WriteError
 from .runtime.options import Limits, Reject
 
@@ -20,9 +19,20 @@ if TYPE_CHECKING:
     import pyarrow
 
     from .api import Parser
+    from .diagnostics import CompileError, Diagnostic
     from .formats.options import PickedColumns
     from .loading.result import LoadResult
     from .runtime.inputs.plain import Source
+else:
+
+    def __getattr__(name: str) -> Any:
+        """Every module on the installed runtime imports this file, so it must be quick."""
+        if name not in ("CompileError", "Diagnostic"):
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        from . import diagnostics
+
+        return getattr(diagnostics, name)
+
 
 __all__ = [
     "CompileError",

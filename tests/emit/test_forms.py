@@ -59,6 +59,15 @@ def replace_in(path, old, new):
     save(path, text.replace(old, new))
 
 
+@pytest.mark.parametrize("runtime", ["_rowmill", "installed"])
+def test_an_import_leaves_the_engines_and_slow_libraries_for_later(generate, runtime):
+    generate(f"{ORDERS} -o orders.py --runtime {runtime}")
+    program = f"import sys; sys.path.append({str(FOLDER.parents[1])!r}); import orders"
+    imported = set(python("-c", f"{program}; print(*sys.modules)").split())
+    assert "orders" in imported
+    assert not imported & {"pyexpat", "json", "copy", "threading", "dataclasses"}
+
+
 @pytest.mark.parametrize("has_init", [True, False])
 def test_modules_share_a_runtime_with_and_without_a_package(generate, has_init):
     if has_init:

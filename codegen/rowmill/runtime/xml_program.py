@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
-from threading import local
 from typing import TYPE_CHECKING, Any
 
 from .errors import ParseError
@@ -14,27 +13,27 @@ from .options import Options
 from .rows.builders import TableBatch, TableBuilder
 from .rows.chunks import ChunkedRows
 from .rows.run import BatchPolicy, FlushRules
-from .xml.actions import LaneElement
 from .xml.allowance import Allowance
-from .xml.bundles import bundled
-from .xml.caches import Caches
-from .xml.driver import Driver, LaneChooser
-from .xml.elements import ELEMENT_SIZE
-from .xml.full_reader import FullReader
-from .xml.lanes import Lane
-from .xml.machine import Machine, locate_element
-from .xml.reader import XmlReader
+from .xml.caches import ELEMENT_SIZE, Caches
 from .xml.states import StateMachine
 
+# The engines are imported when they first run, to keep a program's start quick.
 if TYPE_CHECKING:
     from .patterns.learning import PatternCache
+    from .xml.actions import LaneElement
+    from .xml.driver import Driver, LaneChooser
+    from .xml.full_reader import FullReader
+    from .xml.lanes import Lane
+    from .xml.reader import XmlReader
 
 WORTH_COMPILING = 1 << 17  # bytes of input
 USUAL_OPTIONS = Options(), Options(engine="patterns")
 
 
-def xml_reader(options: Options, has_records: bool = True) -> FullReader:
+def xml_reader(options: Options, has_records: bool = True) -> "FullReader":
     """A reader for a handler that sets bad records aside, or that knows of no records."""
+    from .xml.full_reader import FullReader
+
     dtd = b""
     if options.dtd is not None:
         try:
@@ -57,7 +56,6 @@ class XmlProgram(Program):
 
     extensions = XML_EXTENSIONS
     validates = False
-    element_class = LaneElement
 
     def __init__(
         self,
@@ -78,17 +76,27 @@ class XmlProgram(Program):
         self.allowance = Allowance(100_000 + 2000 * names)
         self.bytes_seen = 0  # over all runs
         self.has_plain_patterns = False  # which do not validate, and have been used
-        self.per_thread = local()  # for lanes that are not the runtime's own
+
+    def element_class(self) -> "type[LaneElement]":
+        from .xml.actions import LaneElement
+
+        return LaneElement
 
     @cached_property
-    def document(self) -> LaneElement:
-        document = self.element_class(self.states, self.caches)
+    def document(self) -> "LaneElement":
+        document = self.element_class()(self.states, self.caches)
         document.allowance = self.allowance
         return document
 
     @cached_property
+    def per_thread(self) -> Any:
+        """For lanes that are not the runtime's own."""
+        from threading import local
+
+        return local()
+
+    @cached_property
     def patterns(self) -> "PatternCache":
-        """The patterns are imported only when they are needed, to keep a start quick."""
         from .patterns.learning import PatternCache
 
         return PatternCache()
@@ -114,18 +122,20 @@ class XmlProgram(Program):
             return iter(tables)
         return super().run(source, policy, keywords)
 
-    def splitter(self, options: Options) -> Driver:
+    def splitter(self, options: Options) -> "Driver":
         if options.engine not in ("auto", "machine", "patterns"):
             raise ValueError(
                 f"engine is auto, machine or patterns, not {options.engine!r}"
             )
         return self.driver(options, xml_reader(options))
 
-    def driver(self, options: Options, reader: XmlReader) -> Driver:
+    def driver(self, options: Options, reader: "XmlReader") -> "Driver":
+        from .xml.machine import locate_element
+
         raw = ChunkedRows(locate_element)
         return self.driver_with(options, reader, raw, self.new_lane)
 
-    def new_lane(self) -> Lane:
+    def new_lane(self) -> "Lane":
         from .patterns.lane import PatternLane
 
         self.has_plain_patterns = True
@@ -134,10 +144,14 @@ class XmlProgram(Program):
     def driver_with(
         self,
         options: Options,
-        reader: XmlReader,
+        reader: "XmlReader",
         raw: ChunkedRows,
-        new_lane: Callable[[], Lane],
-    ) -> Driver:
+        new_lane: "Callable[[], Lane]",
+    ) -> "Driver":
+        from .xml.driver import Driver
+        from .xml.full_reader import FullReader
+        from .xml.machine import Machine
+
         machine: Machine
         if options.rejects and not options.reject_files:
             from .xml.records import RecordMachine
@@ -151,12 +165,12 @@ class XmlProgram(Program):
         choose = self.chooser(new_lane, options.engine)
         return Driver(machine, raw, choose, self.allowance, options.block_size)
 
-    def chooser(self, new_lane: Callable[[], Lane], engine: str) -> LaneChooser:
+    def chooser(self, new_lane: "Callable[[], Lane]", engine: str) -> "LaneChooser":
         """Patterns take time to compile, so by default they wait for enough input."""
         earlier = self.bytes_seen
         lane: Lane | None = None
 
-        def choose(consumed: int, size: int) -> Lane | None:
+        def choose(consumed: int, size: int) -> "Lane | None":
             nonlocal lane
             self.bytes_seen = earlier + max(consumed, size)
             is_worth_it = engine == "patterns" or self.bytes_seen > WORTH_COMPILING
@@ -169,6 +183,8 @@ class XmlProgram(Program):
     def joined(
         self, documents: Iterable[Input], options: Options, size: int
     ) -> Iterable[Input]:
+        from .xml.bundles import bundled
+
         needs_each = options.rejects or options.dtd or options.encoding
         if needs_each or options.block_size or options.engine == "machine":
             return documents

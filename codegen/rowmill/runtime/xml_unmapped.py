@@ -5,7 +5,7 @@ What no column takes is marked as a problem. So the lanes decline it, as they do
 """
 
 from collections.abc import Callable
-from typing import Any, Self
+from typing import Any
 
 from .names import XSI_ATTRIBUTES
 from .options import Options
@@ -38,7 +38,7 @@ class CountedElement(LaneElement):
             self.problem = Unmapped("/@xsi:type")
             self.has_actions, self.is_plain_text, self.is_idle = True, False, False
 
-    def resolve(self, parent: Self) -> State | Problem:
+    def resolve(self, parent: Any) -> State | Problem:
         found = super().resolve(parent)
         if isinstance(found, Problem) and self.type_name:  # only its type was refused
             self.has_unmapped_type = True
@@ -76,8 +76,6 @@ def counting_text(machine: Machine, refused: tuple[str, ...]) -> Callable[[], No
 
 
 class CountingXmlProgram(XmlProgram):
-    element_class: type[LaneElement] = CountedElement
-
     def __init__(self, states: StateMachine, *parts: Any, **facts: Any) -> None:
         self.refused = states.refuses
         # So that every engine looks at the text between elements.
@@ -85,6 +83,9 @@ class CountingXmlProgram(XmlProgram):
             states.start, states.namespaces, (*self.refused, "text")
         )
         super().__init__(watchful, *parts, **facts)
+
+    def element_class(self) -> type[LaneElement]:
+        return CountedElement
 
     def driver_with(
         self,

@@ -126,25 +126,25 @@ class Unpacker:
 
 def _tar_entries(archive: TrackedInput) -> Iterator[tuple[Any, Any]]:
     """Each member, with its stream if it is a file. A damaged one is given as None."""
-    import tarfile
+    from tarfile import HeaderError, TarFile, TarInfo
 
-    class Header(tarfile.TarInfo):
+    class Header(TarInfo):
         """Notes what `ignore_zeros` makes tarfile skip on its way to a valid header."""
 
         met_damage = met_end = False
 
         @classmethod
-        def fromtarfile(cls, reader: Any) -> Any:
+        def fromtarfile(cls, tarfile: Any) -> Any:
             try:
-                return super().fromtarfile(reader)
-            except tarfile.HeaderError as error:
+                return super().fromtarfile(tarfile)
+            except HeaderError as error:
                 kind = type(error).__name__  # tarfile does not export these classes
                 cls.met_damage |= kind == "InvalidHeaderError"
                 cls.met_end |= kind == "EOFHeaderError"
                 raise
 
     reader: Any
-    with tarfile.open(None, "r|", archive, tarinfo=Header, ignore_zeros=True) as reader:
+    with TarFile.open(None, "r|", archive, tarinfo=Header, ignore_zeros=True) as reader:
         while True:
             member = reader.next()
             reader.members.clear()

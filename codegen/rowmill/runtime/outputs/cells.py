@@ -4,7 +4,7 @@ from binascii import b2a_base64
 from collections.abc import Callable, Collection, Sequence
 from datetime import date, datetime, time
 from decimal import Decimal
-from json.encoder import encode_basestring
+from functools import cache
 from types import NoneType
 from typing import Any
 
@@ -33,6 +33,13 @@ def spell_binary(value: bytes) -> str:
     return b2a_base64(value, newline=False).decode("ascii")
 
 
+@cache
+def json_quoter() -> Callable[[str], str]:
+    from json.encoder import encode_basestring  # slow to import
+
+    return encode_basestring
+
+
 def spell_json(value: Any) -> str:
     """Numbers stay exact; what JSON has no form for is a string."""
     if value is None:
@@ -46,7 +53,7 @@ def spell_json(value: Any) -> str:
     is_number = isinstance(value, int | float | Decimal)
     if is_number and text not in _NON_FINITE_SPELLINGS.values():
         return text
-    return encode_basestring(text)
+    return json_quoter()(text)
 
 
 _SPELLINGS: dict[type, Callable[[Any], str]] = {

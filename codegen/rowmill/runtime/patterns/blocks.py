@@ -16,10 +16,9 @@ from .references import (
     references_with,
 )
 
-SECTION = re.compile(
+SECTION = (
     rb"<!(?:--((?>[^-]*+(?:-[^-]++)*)-->)"
-    rb"|\[CDATA\[((?>[^\]]*+(?:\](?!\]>)[^\]]*+)*))\]\]>|(.*))",
-    re.DOTALL,
+    rb"|\[CDATA\[((?>[^\]]*+(?:\](?!\]>)[^\]]*+)*))\]\]>|((?s:.*)))"
 )
 NO_CONTROL_OR_LINE_END = b"\t" + bytes(range(32, 256))
 # `in` takes far less time to begin a search for a number than for bytes.
@@ -29,7 +28,7 @@ STAND_IN_CODES = "".join(ORIGINALS).encode()
 
 def sections_as_text(data: bytes) -> bytes:
     """Comments and CDATA as plain text, up to one that is unfinished or wrong."""
-    parts = SECTION.split(data)
+    parts = re.split(SECTION, data)
     mark, less_than = SECTION_STAND_IN.encode(), STAND_INS["<"].encode()
     parts[1::4] = [mark * text.count(b">") if text else mark for text in parts[1::4]]
     parts[2::4] = [

@@ -6,9 +6,10 @@ document is read in the ordinary way.
 """
 
 import os
+import re
 import stat
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 
 from ..inputs.streams import Input
 from ..rows.builders import TableBatch, TableBuilder
@@ -81,18 +82,24 @@ def small_document(source: object) -> bytes:
     return data if len(data) == status.st_size else b""
 
 
-class SmallDocuments(NamedTuple):
+class SmallDocuments:
     """The parts of a program that the short way needs."""
 
-    document: LaneElement
-    cache: PatternCache
-    builders: Mapping[str, TableBuilder]
-    rules: FlushRules
+    def __init__(
+        self,
+        document: LaneElement,
+        cache: PatternCache,
+        builders: Mapping[str, TableBuilder],
+        rules: FlushRules,
+    ) -> None:
+        self.document, self.cache = document, cache
+        self.builders, self.rules = builders, rules
+        self.match_prolog = re.compile(UTF8_START).match
 
     def read(self, source: object, policy: BatchPolicy) -> list[TableBatch] | None:
         """The tables, or None if the source must be read in the ordinary way."""
         data, allowance = small_document(source), self.document.allowance
-        if allowance.is_spent() or not (prolog := UTF8_START.match(data)):
+        if allowance.is_spent() or not (prolog := self.match_prolog(data)):
             return None
         try:
             rows = self.match(data, prolog.start("body"), prolog["name"])

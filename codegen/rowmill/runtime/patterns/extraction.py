@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 from itertools import accumulate, chain, compress, repeat
 from operator import is_not, itemgetter
 from typing import Any
@@ -23,7 +23,7 @@ from .matches import (
 from .sampling import ATTRIBUTE_TOKEN
 from .stages import ChildPatterns, ElementGroups
 
-TAG_IN_TEXT = re.compile(r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z""")
+TAG_IN_TEXT = r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z"""
 NIL = "\0"  # until the end, so that a second value is noticed
 
 
@@ -232,7 +232,7 @@ class RowExtractor:
         @cache
         def gather_from(tag: str) -> list[tuple[Slot, str]]:
             tag = tag.translate(SPACES_ONLY) if element.has_breaks else tag
-            tokens = ATTRIBUTE_TOKEN.findall(tag)
+            tokens = re.findall(ATTRIBUTE_TOKEN, tag)
             values = self.block.values([token[3][1:-1] for token in tokens])
             names = map(itemgetter(1), tokens)
             return element.resolved.gathered(dict(zip(names, values, strict=True)))
@@ -249,7 +249,7 @@ class RowExtractor:
         if element.text:
             column = matches[element.text]
             if element.has_tags_in_text:
-                column = each(lambda text: TAG_IN_TEXT.sub("", text), column)
+                column = each(partial(re.compile(TAG_IN_TEXT).sub, ""), column)
             column = self.block.values(column)
             if default := resolved.actions.text_default:
                 column = [default if text == "" else text for text in column]

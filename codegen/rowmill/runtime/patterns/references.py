@@ -27,7 +27,7 @@ ORIGINALS = {stand_in: character for character, stand_in in STAND_INS.items()} |
 AS_MARKUP = {"&": "&amp;"} | {key: c and f"&#{ord(c)};" for key, c in ORIGINALS.items()}
 PREDEFINED = {"lt": "<", "gt": ">", "quot": '"', "apos": "'", "amp": "&"}
 REFERENCE = re.compile(rb"&([^;]*+;?)")
-CHARACTER_NUMBER = re.compile(rb"#(?:([0-9]{1,12})|x([0-9a-fA-F]{1,12}));")
+CHARACTER_NUMBER = rb"#(?:([0-9]{1,12})|x([0-9a-fA-F]{1,12}));"
 MOST_REMEMBERED = 1 << 14
 
 
@@ -44,7 +44,7 @@ class References(dict[bytes, bytes]):
             self[f"{name};".encode()] = stand_in_for(character)
 
     def __missing__(self, reference: bytes) -> bytes:
-        number = CHARACTER_NUMBER.fullmatch(reference)
+        number = re.fullmatch(CHARACTER_NUMBER, reference)
         code = 0 if not number else int(number[1]) if number[1] else int(number[2], 16)
         if code > sys.maxunicode or re.match(NOT_IN_XML, chr(code)):
             return UNSOUND + reference

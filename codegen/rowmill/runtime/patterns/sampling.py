@@ -10,11 +10,9 @@ from ..xml.caches import ENTRY_SIZE
 from ..xml.scopes import is_special, is_xml_name
 from .shapes import SampleElement, Syntax
 
-ATTRIBUTE_TOKEN = re.compile(
-    r"""([ \t\n]+)([^\s=/>]+)([ \t\n]*=[ \t\n]*)("[^"<\f]*"|'[^'<\f]*')"""
-)
-START_TAG_TOKEN = re.compile(
-    rf"(?P<raw>[^\s/>]++)(?P<attributes>(?:{ATTRIBUTE_TOKEN.pattern})*)"
+ATTRIBUTE_TOKEN = r"""([ \t\n]+)([^\s=/>]+)([ \t\n]*=[ \t\n]*)("[^"<\f]*"|'[^'<\f]*')"""
+START_TAG_TOKEN = (
+    rf"(?P<raw>[^\s/>]++)(?P<attributes>(?:{ATTRIBUTE_TOKEN})*)"
     r"(?P<space>[ \t\n]*)(?P<slash>/?)>(?P<text>[^<]*)<"
 )
 DEEPEST_SHAPE = 24
@@ -39,6 +37,7 @@ class SampleParser:
     def __init__(self, altered: frozenset[str], depth: int) -> None:
         self.altered = altered
         self.depth = depth
+        self.match_tag = re.compile(START_TAG_TOKEN).match
         self.text = ""
         self.at = 0
         self.gap = ""  # the text after the last tag
@@ -54,7 +53,7 @@ class SampleParser:
     ) -> SampleElement:
         """Parse the next element. `tables` are the raw tables that the lane has open."""
         start = self.at
-        if depth > self.depth or not (tag := START_TAG_TOKEN.match(self.text, start)):
+        if depth > self.depth or not (tag := self.match_tag(self.text, start)):
             raise Unlearnable
         raw, space, slash, text = tag.group("raw", "space", "slash", "text")
         self.at, self.gap = tag.end(), text
@@ -146,7 +145,7 @@ class SampleParser:
 
 def attributes_in(text: str, syntax: set[Syntax]) -> dict[str, str]:
     attributes: dict[str, str] = {}
-    for space, name, equals, quoted in ATTRIBUTE_TOKEN.findall(text):
+    for space, name, equals, quoted in re.findall(ATTRIBUTE_TOKEN, text):
         if name in attributes or (not quoted.isprintable() and is_special(name)):
             raise Unlearnable
         attributes[name] = quoted[1:-1]

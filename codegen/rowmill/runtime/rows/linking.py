@@ -8,7 +8,6 @@ arrives, all the rows inside it have arrived already. Only recursion upsets that
 """
 
 from collections.abc import Collection, Iterable, Mapping
-from copy import copy
 
 from ..errors import ParseError
 from .batch import Route
@@ -37,6 +36,8 @@ def ordinals_of(rows: TableRows, raw_table: str, index: Index) -> Values:
 
 
 def linked_builder(builder: TableBuilder, keeps_joins: bool) -> TableBuilder:
+    from copy import copy  # slow to import, and only the nested forms need it
+
     def build(rows: TableRows) -> Columns:
         if not keeps_joins and table.joins:
             rows = LinkedRows(rows.batch, rows.builder, table, rows.index)

@@ -87,19 +87,19 @@ class ValidatingExtractor(RowExtractor):
         self.found: dict[ChildPatterns, tuple[MatchedElements, list[str] | None]] = {}
 
     def top(
-        self, run: ChildPatterns, position: int, limit: int, is_last: bool
+        self, patterns: ChildPatterns, position: int, limit: int, is_last: bool
     ) -> tuple[int, str]:
-        validator = validator_of(run.resolved)
+        validator = validator_of(patterns.resolved)
         if validator is None or validator is not self.document.element:
             raise Miss(0)
         if self.document.needs_each_event():
             raise Miss(0)
-        size, rest = super().top(run, position, limit, is_last)
-        children, raws = self.found[run]
+        size, rest = super().top(patterns, position, limit, is_last)
+        children, raws = self.found[patterns]
         if raws is None:
-            self.pass_alike(validator, run.meanings.get(run.names[0]), size)
+            self.pass_alike(validator, patterns.meanings.get(patterns.names[0]), size)
         else:
-            self.pass_each(validator, map(run.meanings.get, raws), children)
+            self.pass_each(validator, map(patterns.meanings.get, raws), children)
         for root, names in sorted(self.identities.items()):
             if not self.document.could_record_ids(names):
                 raise (
@@ -133,17 +133,18 @@ class ValidatingExtractor(RowExtractor):
             self.state = state
 
     def members(
-        self, run: ChildPatterns, items: MatchedElements, matches: Matches
+        self, patterns: ChildPatterns, items: MatchedElements, matches: Matches
     ) -> None:
-        self.found[run] = items, matches[2] if run.stages else None
-        if run.witnesses:
+        self.found[patterns] = items, matches[2] if patterns.stages else None
+        if patterns.witnesses:
             flags = [
-                matches[n] if n else [""] * items.size for n in run.witnesses.values()
+                matches[n] if n else [""] * items.size
+                for n in patterns.witnesses.values()
             ]
             places = list(places_of([*chain.from_iterable(zip(*flags, strict=True))]))
-            raws = gather([*run.witnesses] * items.size, places)
-            self.found[run] = items.some([n // len(flags) for n in places]), raws
-        super().members(run, items, matches)
+            raws = gather([*patterns.witnesses] * items.size, places)
+            self.found[patterns] = items.some([n // len(flags) for n in places]), raws
+        super().members(patterns, items, matches)
 
     def elements(
         self,

@@ -167,7 +167,7 @@ class KeyWatcher:
                 field = self.field_label(selected, values.index(None))
                 self.validator.report(f"{field} has no value")
             return
-        value = values if len(values) > 1 else values[0]
+        value = values[0] if len(values) == 1 else values
         texts = tuple(map(selected.texts.__getitem__, fields))
         if not constraint.refer:
             if value in scope.values:

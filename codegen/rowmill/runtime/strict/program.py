@@ -145,7 +145,6 @@ class StrictProgram(XmlProgram):
     """`schema_rules` gives the XSD's rules. They are made at the first read."""
 
     validates = True
-    element_class: type[ValidatedElement] = ValidatedElement
 
     def __init__(
         self,
@@ -158,13 +157,16 @@ class StrictProgram(XmlProgram):
         super().__init__(states, builders, rules, **facts)
         self.schema_rules = schema_rules
 
+    def element_class(self) -> type[ValidatedElement]:
+        return ValidatedElement
+
     @cached_property
     def compiled_rules(self) -> CompiledRules:
         return compiled_rules_of(self.schema_rules(), self.caches)
 
     @cached_property
     def document(self) -> LaneElement:
-        document = self.element_class(self.states, self.caches)
+        document = self.element_class()(self.states, self.caches)
         document.allowance = self.allowance
         document.validate_with(self.compiled_rules.document)
         return document

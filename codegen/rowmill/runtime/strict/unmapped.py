@@ -10,4 +10,5 @@ class CountedValidatedElement(CountedElement, ValidatedElement):
 
 
 class CountingStrictProgram(CountingXmlProgram, StrictProgram):
-    element_class: type[ValidatedElement] = CountedValidatedElement
+    def element_class(self) -> type[ValidatedElement]:
+        return CountedValidatedElement

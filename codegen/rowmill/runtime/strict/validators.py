@@ -11,13 +11,8 @@ from typing import Any, NamedTuple
 from ..conversion.value_types import invalid, parse_boolean
 from ..conversion.values import XML_SPACE
 from ..names import XSI_ATTRIBUTES, XSI_NIL, XSI_TYPE, local_name, namespace_of
-from ..xml.caches import ENTRY_SIZE, Caches
-from ..xml.elements import (
-    ELEMENT_SIZE,
-    Specials,
-    shown_name,
-    special_values,
-)
+from ..xml.caches import ELEMENT_SIZE, ENTRY_SIZE, Caches
+from ..xml.elements import Specials, shown_name, special_values
 from ..xml.scopes import Scope, declares_namespace
 from .content_states import ContentState, LazyDfa
 from .facets import ValueCheck, either, identities_in

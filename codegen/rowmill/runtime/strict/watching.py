@@ -46,6 +46,7 @@ class Watcher(Protocol):
         self, extractor: "WatchedExtractor", run: ChildPatterns
     ) -> Callable[[], None]:
         """Raise Miss unless the block is valid. Returns what to do if it is kept."""
+        ...
 
 
 class WatchedValidator(Validator):
@@ -129,10 +130,10 @@ class WatchedExtractor(ValidatingExtractor):
         self.commits: list[Callable[[], None]] = []
 
     def top(
-        self, run: ChildPatterns, position: int, limit: int, is_last: bool
+        self, patterns: ChildPatterns, position: int, limit: int, is_last: bool
     ) -> tuple[int, str]:
-        taken = super().top(run, position, limit, is_last)
-        self.commits = self.document.check_block(self, run)
+        taken = super().top(patterns, position, limit, is_last)
+        self.commits = self.document.check_block(self, patterns)
         return taken
 
     def check(

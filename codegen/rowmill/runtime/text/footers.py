@@ -25,8 +25,8 @@ class TailRecord(NamedTuple):
 
 def tail_start(text: Any) -> int:
     """Where the last lines of a text, or of its bytes, begin."""
-    feed, return_ = ("\n", "\r") if isinstance(text, str) else (b"\n", b"\r")
-    line_end, at = feed if feed in text else return_, len(text)
+    ends: Any = ("\n", "\r") if isinstance(text, str) else (b"\n", b"\r")
+    line_end, at = next((end for end in ends if end in text), ends[0]), len(text)
     for _ in range(TAIL_LINES):
         if (at := text.rfind(line_end, 0, at)) < 0:
             break

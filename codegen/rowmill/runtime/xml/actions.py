@@ -13,7 +13,6 @@ from ..names import namespace_of
 from ..rows.chunks import Opening, Slot, slot_of
 from ..rows.raw import DOCUMENT, Problem, RawRow, RawRows
 from .allowance import Allowance
-from .canonical import open_wrapper
 from .elements import ResolvedElement
 from .scopes import is_special
 from .states import State, StateMachine, cases_of
@@ -107,6 +106,8 @@ class LaneElement(ResolvedElement):
     @cached_property
     def wrapper(self) -> str:
         """What stands before its markup in a column."""
+        from .canonical import open_wrapper
+
         wrapper = (
             open_wrapper(self.parent.scope) if self.parent and self.state.markup else ""
         )

@@ -55,13 +55,14 @@ class Bundle(Input):
         self.taken, self.counts = count, dict(raw.counts)
 
     def relocate(self, error: ParseError) -> ParseError:
-        line = error.line
+        line, name = error.line, self.name
         for member in self.members:
-            lines = count_lines(member.data + b"\n", 0, len(member.data) + 1)
+            name, data = member.name, member.data
+            lines = count_lines(data + b"\n", 0, len(data) + 1)
             if line <= lines:
                 break
             line -= lines
-        return ParseError(member.name, line, error.path, error.reason, error.remedy)
+        return ParseError(name, line, error.path, error.reason, error.remedy)
 
 
 class TakenMember(Input):
@@ -84,7 +85,7 @@ def member_of(input: Input) -> Member | None:
     if input.size is None or input.size > LARGEST_MEMBER:
         return None
     data = input.peek(input.size + 1)
-    start = MEMBER_START.match(data)
+    start = re.match(MEMBER_START, data)
     if not start or len(data) > input.size or (b"!" in data and b"<!" in data):
         return None
     end = end_tag_of(start["root"]).search(data)

@@ -6,6 +6,7 @@ Key = TypeVar("Key")
 Value = TypeVar("Value")
 
 ENTRY_SIZE = 200  # roughly the bytes of a dictionary's entry
+ELEMENT_SIZE = 2500  # and of a resolved element, without its names
 
 
 class Caches:

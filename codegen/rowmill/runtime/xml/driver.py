@@ -279,7 +279,7 @@ class Driver:
             and window.end <= lane.largest
             and self.offers_whole_documents
         ):
-            tag = PLAIN_START.match(window.data, 0, window.end)
+            tag = re.compile(PLAIN_START).match(window.data, 0, window.end)
             if tag and (peeked := self.peek(tag)):
                 lines = self.ask_lane(
                     lane, peeked[0], tag.start("body"), 1, lane.largest

@@ -18,14 +18,13 @@ from ..names import (
     qualified,
 )
 from ..rows.raw import Problem
-from .caches import Caches
+from .caches import ELEMENT_SIZE, Caches
 from .scopes import NamespaceError, Scope, declares_namespace
 from .states import Refused, Skipped, State, StateMachine, Text
 
 # A tag's namespace declarations, xsi:type and xsi:nil: they change what its element means.
 Specials: TypeAlias = frozenset[tuple[str, str]]
 
-ELEMENT_SIZE = 2500  # roughly the bytes of a resolved element, without its names
 HOW_TO_TAKE = "add a COLUMN for it (UNDECLARED, if the schema lacks it)"
 
 

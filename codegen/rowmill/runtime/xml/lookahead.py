@@ -13,22 +13,20 @@ PLAIN_DECLARATION = (  # to be given the encodings that it may name
 
 TAG = re.compile(b"<%b>" % TAG_INSIDE)
 NEXT_START_TAG = re.compile(START_TAG_AHEAD)
-UP_TO_ROOT = rb"[ \t\r\n]*+(?P<body>(?:[ \t\r\n]*+<!--(?>.*?-->))*)" + START_TAG_AHEAD
+UP_TO_ROOT = (
+    rb"[ \t\r\n]*+(?P<body>(?:[ \t\r\n]*+<!--(?>(?s:.)*?-->))*)" + START_TAG_AHEAD
+)
 # Up to the root, with nothing on the way that only expat can read.
-PLAIN_START = re.compile(
-    PLAIN_DECLARATION % rb"[A-Za-z][\w.-]*+" + UP_TO_ROOT, re.DOTALL
-)
+PLAIN_START = PLAIN_DECLARATION % rb"[A-Za-z][\w.-]*+" + UP_TO_ROOT
 # The same, in a document that needs no decoding.
-UTF8_START = re.compile(
-    b"(?:\xef\xbb\xbf)?" + PLAIN_DECLARATION % b"(?i:utf-8)" + UP_TO_ROOT, re.DOTALL
-)
+UTF8_DECLARATION = b"(?:\xef\xbb\xbf)?" + PLAIN_DECLARATION % b"(?i:utf-8)"
+UTF8_START = UTF8_DECLARATION + UP_TO_ROOT
 # Through the start tag of a root that has an end tag, in a document that needs no decoding.
-MEMBER_START = re.compile(
-    b"(?:\xef\xbb\xbf)?"
-    + PLAIN_DECLARATION % b"(?i:utf-8)"
-    + rb"(?P<body>[ \t\r\n]*+<(?P<root>%b)%b(?<!/)>)" % (TAG_NAME_BYTES, TAG_INSIDE)
+MEMBER_START = UTF8_DECLARATION + rb"(?P<body>[ \t\r\n]*+<(?P<root>%b)%b(?<!/)>)" % (
+    TAG_NAME_BYTES,
+    TAG_INSIDE,
 )
-SPECIAL_ATTRIBUTE = re.compile(
+SPECIAL_ATTRIBUTE = (
     rb"""\s(xmlns(?::[^\s=]++)?|[^\s=]+?:(?:type|nil))\s*=\s*(?:"([^"]*)"|'([^']*)')"""
 )
 
@@ -36,7 +34,9 @@ SPECIAL_ATTRIBUTE = re.compile(
 @lru_cache(maxsize=256)
 def special_attributes(tag: bytes) -> dict[str, str] | None:
     """The declarations and xsi attributes of a start tag, unless they need decoding."""
-    found = {name: one or other for name, one, other in SPECIAL_ATTRIBUTE.findall(tag)}
+    found = {
+        name: one or other for name, one, other in re.findall(SPECIAL_ATTRIBUTE, tag)
+    }
     if any(re.search(rb"[&\t\r\n]", value) for value in found.values()):
         return None
     return {

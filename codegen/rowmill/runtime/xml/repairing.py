@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Callable
-from copy import copy
 from typing import Any, NamedTuple
 from xml.parsers import expat
 
@@ -176,6 +175,8 @@ class RepairingReader(FullReader):
 
 def declare_for_all(machine: Machine, declaration: str, namespace: str) -> None:
     """Declare a prefix outside the root, so that lanes can take the elements that use it."""
+    from copy import copy  # slow to import
+
     (document, *rest), *places = ancestry(machine.raw.place)
     document = copy(document)
     document.scope = document.scope.declare([(declaration, namespace)])
