@@ -1,11 +1,11 @@
 """Whether a text is a value of a simple type. libxml2 judges, a facet at a time."""
 
 from functools import lru_cache
-from xml.sax.saxutils import quoteattr
 
 from lxml import etree
 
 from ...runtime.conversion.values import normalized
+from ...runtime.xml.canonical import start_tag
 from ...schema.model import SimpleType
 from ...schema.names import XS
 
@@ -89,7 +89,8 @@ def passes(
 def restriction(base: str, facet: str, value: str) -> etree.XMLSchema | None:
     source = (
         f'<schema xmlns="{XS}"><element name="value"><simpleType>'
-        f'<restriction base="{base}"><{facet} value={quoteattr(value)}/></restriction>'
+        f'<restriction base="{base}">{start_tag(facet, [("value", value)])}'
+        f"</{facet}></restriction>"
         "</simpleType></element></schema>"
     )
     try:
