@@ -31,7 +31,7 @@ def assert_same_first_line(parser, xsd, document):
     return found
 
 
-@pytest.mark.parametrize("seed", seeds(12))
+@pytest.mark.parametrize("seed", seeds(20))
 @pytest.mark.parametrize("draw", [simple_case, content_case])
 def test_values_and_content(draw, seed, tmp_path):
     xsd, records = drawn(random.Random(seed), draw)

@@ -219,6 +219,13 @@ class StateBuilder:
             dict.fromkeys(n for t in declared_last(key) for n in t.attributes)
         )
         runs = opens_of(node.unit_opens for node in key.nodes)
+        if runs[1:]:
+            self.report.error(
+                "misplaced-row",
+                f"two ROWs with a UNIT take {path}, but differ in their other roots",
+                next(node.place for node in key.nodes if node.unit_opens),
+                "give both the same NODE, or each root tables of its own",
+            )
         opens = opens_of(node.opens for node in key.nodes)
         defaults = {
             name: attribute.default

@@ -219,7 +219,8 @@ class TablePlanner:
         self, row: Row, unit: int, paths: list[ResolvedPath]
     ) -> list[ResolvedPath]:
         """Check unit 2 or 3 against the schema, and mark the nodes that hold its runs."""
-        raw_table = self.sources.raw_tables.name(("unit", unit), f"unit_{unit}")
+        roots = frozenset([*elements_at(paths)] or end_nodes(paths))
+        raw_table = self.sources.raw_tables.name((roots, unit), f"unit_{unit}")
         for root in elements_at(paths):
             for finding in check_unit(unit, root, row.place, self.resolver.finder):
                 self.report.add(finding)
