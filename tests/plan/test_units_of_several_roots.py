@@ -19,6 +19,16 @@ def test_a_draft_has_no_rows_for_another_roots_runs(unit, around):
     }
 
 
+@pytest.mark.parametrize("unit, around", [(2, "{}"), (3, "<w>{}</w>")])
+def test_the_elements_of_a_run_are_single_in_a_draft_over_versions(unit, around):
+    runs = around.format("<p><k>1</k></p><q>2</q><p><k>3</k></p><q>4</q>")
+    sources = [f'<a xmlns="urn:{version}">{runs}</a>'.encode() for version in (1, 2)]
+    parser = rowmill.compile(samples=sources, record_unit=unit)
+    assert tables_of(parser, sources) == {
+        "a": [(1, 2, 1), (3, 4, 2), (1, 2, 3), (3, 4, 4)]
+    }
+
+
 def two_tables(folder, *roots):
     tables = (
         table(f"t{n}", 'UNIT="2"', 'NODE="p"').replace(

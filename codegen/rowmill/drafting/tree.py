@@ -129,7 +129,7 @@ class Branch:
         if self.group is None or not self.group.repeats:
             return False
         levels = self.origin.single_levels
-        return not levels or (levels == 1 and len(self.group.members) > 1)
+        return not levels or (levels == 1 and has_several_names(self.group.elements))
 
     @property
     def is_seen_twice(self) -> bool:
