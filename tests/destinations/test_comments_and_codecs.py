@@ -47,6 +47,13 @@ def test_parquet_has_comments_beside_its_marks(if_exists):
     }
 
 
+def test_a_column_of_several_versions_has_its_comment():
+    for name in "ab":
+        own = f' targetNamespace="urn:{name}" elementFormDefault="qualified">'
+        Path(f"{name}.xsd").write_text(XSD.replace(">", own, 1))
+    assert rowmill.compile(["a.xsd", "b.xsd"]).TABLES["o"].comments == {"net": TEXT}
+
+
 def test_duckdb_has_comments_beside_its_marks():
     load("out.duckdb", 10**50, 1)
     with duckdb.connect("out.duckdb") as database:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ..descriptor.model import Name
+from ..schema.model import has_several_names
 from .paths import ResolvedPath, elements_at, types_at
 from .sources import ResolvedValue
 
@@ -22,8 +23,8 @@ def _documentation(path: ResolvedPath, what: object) -> Iterator[str]:
         return
     elements = elements_at([path])
     is_content = what in ("text", "own_text", "markup", "present")
-    if is_content and len({element.name for element in elements}) == 1:
+    if is_content and not has_several_names(elements):
         for parent in types_at([path[:-1]]) if path[:-1] else ():
-            yield parent.part_documentation.get(elements[0].name, "")
+            yield from (parent.part_documentation.get(e.name, "") for e in elements)
         yield from (element.find_documentation() for element in elements)
         yield from (element.type.find_documentation() for element in elements)
