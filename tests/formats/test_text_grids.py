@@ -3,6 +3,7 @@
 import csv
 import io
 import random
+from collections import Counter
 from xml.sax.saxutils import quoteattr
 
 import pytest
@@ -12,7 +13,7 @@ from cases import saved
 from random_cases.cases import seeds
 
 FIELDS = ["a", "b c", "", " d ", "é\u2003", "\x1c", '"q"', '""', '" "', '"1|2"']
-FIELDS += ['"x""y"', '"two\nlines"', '"\r\n"']
+FIELDS += ['"x""y"', '"' + "long, " * 11 + '"', '"two\nlines"', '"\r\n"']
 ODD = [
     ' "s"|',
     '\t "t"|',
@@ -34,6 +35,7 @@ ODD = [
     "\r\r\n",
     '5"',
 ]
+LANES = {"auto": "arrow", "scanner": "scanner"}  # for a small input, by engine
 
 
 def parser_of(folder, separator, quote, is_headed, is_whole, has_footer=False):
@@ -71,7 +73,7 @@ def test_a_grid_is_as_its_records(tmp_path, seed):
     is_headed, is_whole = has_footer or rng.random() < 0.5, rng.random() < 0.5
     parser = parser_of(tmp_path, separator, quote, is_headed, is_whole, has_footer)
     fields = FIELDS if quote else FIELDS[:9]
-    taken = 0
+    taken = Counter()
     for _ in range(30):
         numbers = range(150 if has_footer else 30)
         rows = [(rng.choice(fields), str(n), rng.choice(fields)) for n in numbers]
@@ -88,14 +90,15 @@ def test_a_grid_is_as_its_records(tmp_path, seed):
         assert outcome(parser.read, *how) == wanted, data
         if isinstance(wanted, str):  # of two faults, the batches decide which is first
             wanted = outcome(parser.to_arrow, *how, engine="machine")
-        parser.engine_bytes = {}
-        assert outcome(parser.to_arrow, *how) == wanted, data
-        taken += parser.engine_bytes.get("arrow", 0)
-    assert taken
+        for engine in LANES:
+            assert outcome(parser.to_arrow, *how, engine=engine) == wanted, data
+            taken += {} if isinstance(wanted, str) else parser.engine_bytes
+    assert all(taken[lane] for lane in LANES.values())
 
 
+@pytest.mark.parametrize("engine", LANES)
 @pytest.mark.parametrize("seed", seeds(12))
-def test_arrow_takes_what_the_csv_module_wrote(tmp_path, seed):
+def test_a_lane_takes_what_the_csv_module_wrote(tmp_path, seed, engine):
     rng = random.Random(seed)
     separator, end = ",\t;"[seed % 3], rng.choice(["\n", "\r\n"])
     parser = parser_of(tmp_path, separator, True, True, True, seed % 2)
@@ -103,29 +106,41 @@ def test_arrow_takes_what_the_csv_module_wrote(tmp_path, seed):
     def text():
         return "".join(rng.choices('ab é\u2003😀,;\t"\n\\', k=rng.randrange(9)))
 
-    rows = [(text(), rng.randrange(-(2**63), 2**63), text()) for _ in range(1500)]
+    def letters():
+        return "x" * rng.randrange(70)
+
+    rows = [
+        (text(), rng.randrange(-(2**63), 2**63) >> n % 64, letters() + text())
+        for n in range(1500)
+    ]
     quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL, csv.QUOTE_NONNUMERIC])
     writer = csv.writer(
         file := io.StringIO(), delimiter=separator, lineterminator=end, quoting=quoting
     )
     writer.writerows([(1, 2, 3), *rows])
     data = file.getvalue().encode()
-    found, _, notices = outcome(parser.to_arrow, data, False, rng.randint(500, 3000))
+    size = rng.randint(500, 3000)
+    found, _, notices = outcome(parser.to_arrow, data, False, size, engine=engine)
     wanted = [(a.strip() or None, b.strip() or None, n) for a, n, b in rows]
     assert ([row[:3] for row in found], notices) == (wanted, [])
-    assert parser.engine_bytes["arrow"] > 0.7 * len(data)
+    assert parser.engine_bytes[LANES[engine]] > 0.7 * len(data)
 
 
+@pytest.mark.parametrize("engine", LANES)
 @pytest.mark.parametrize("end", ["\n", "\r\n"])
-def test_a_bad_value_has_its_line_after_blocks_that_were_not_decoded(tmp_path, end):
+def test_a_bad_value_has_its_line_after_blocks_that_were_not_decoded(
+    tmp_path, end, engine
+):
     lines = ["1,2,3"] + [f'"é,",{n if n % 50 else "x"},"a"' for n in range(1, 200)]
     lines[20] = '"two\nlines",20,a'
     data = (end.join(lines) + end).encode()
     rejects = []
     parser = parser_of(tmp_path, ",", True, True, True)
-    rows = parser.to_arrow(data, block_size=100, rejects=rejects.append)["t"]
+    rows = parser.to_arrow(data, block_size=100, engine=engine, rejects=rejects.append)[
+        "t"
+    ]
     assert rows["c2"].to_pylist() == [n for n in range(200) if n % 50]
-    assert parser.engine_bytes["arrow"] > 0.9 * len(data)
+    assert parser.engine_bytes[LANES[engine]] > 0.9 * len(data)
     found = [(reject.line, reject.record) for reject in rejects]
     assert found == [(n + 2, '"é,",x,"a"') for n in (50, 100, 150)]
 

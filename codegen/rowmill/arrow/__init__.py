@@ -14,6 +14,8 @@ Columns of texts come in from any lane, and record batches go out to a destinati
     facets.py         validates a column of texts against a simple type
     input_rows.py     counts the rows that each input gives each table
     grids.py          regular lines of delimited text, by Arrow's CSV reader
+    text_lane.py      the same by a kernel, and the choice between the two
     json_lane.py      runs of JSON objects, by a kernel
     json_tape.py      what that kernel has read, a column at a time
+    buffers.py        large arrays for those kernels
 """

@@ -1,7 +1,8 @@
-"""Regular lines of text as columns, by Arrow's CSV reader."""
+"""Regular lines of text as Arrow columns: by its CSV reader, or whatever else splits them."""
 
 from codecs import BOM_UTF8
-from functools import reduce
+from collections.abc import Callable
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,9 @@ from .casts import TextBytes
 SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))  # what str.strip takes
 BLOCK_SIZE = 13 << 18  # a little more than a batch, so that no two blocks are joined
 LF, CR, SPACE = b"\n\r "
+
+# The fields, as they are written, of the records before the line end at that offset.
+Split = Callable[[Grid, bytearray, int], GridColumns | None]
 
 
 def has_regular_quotes(grid: Grid, codes: Any, quotes: Any) -> bool:
@@ -41,9 +45,9 @@ def is_utf8(codes: Any) -> bool:
     return True
 
 
-def whole_records(grid: Grid, data: bytearray, stop: int) -> tuple[Any, Any]:
+def whole_records(grid: Grid, data: bytearray, end: int) -> tuple[Any, Any]:
     """The bytes up to the last line feed outside quotes, and where their quotes are."""
-    codes = np.frombuffer(data, np.uint8, data.rfind(b"\n", 0, stop) + 1)
+    codes = np.frombuffer(data, np.uint8, end)
     has_quotes = bool(grid.quote) and grid.quote.encode() in data
     quotes = np.flatnonzero(has_quotes and codes == ord(grid.quote))
     if len(quotes) % 2 == 0:
@@ -53,23 +57,41 @@ def whole_records(grid: Grid, data: bytearray, stop: int) -> tuple[Any, Any]:
     return codes[:end], quotes[quotes < end]
 
 
-def columns_of_text(grid: Grid, lines: str) -> list[pa.Array] | None:
+def columns_of_text(split: Split, grid: Grid, lines: str) -> list[pa.Array] | None:
     data = bytearray(lines, "utf-8")
-    found = columns_of_bytes(grid, data, len(data))
+    found = columns_of_bytes(split, grid, data, len(data))
     return found.columns if found and found.size == len(data) else None
 
 
-def columns_of_bytes(grid: Grid, data: bytearray, stop: int) -> GridColumns | None:
-    codes, quotes = whole_records(grid, data, stop)
-    if not len(codes) or data.startswith(BOM_UTF8) or not is_utf8(codes):
+def columns_of_bytes(
+    split: Split, grid: Grid, data: bytearray, stop: int
+) -> GridColumns | None:
+    if not (found := split(grid, data, data.rfind(b"\n", 0, stop) + 1)):
+        return None
+    if not is_utf8(np.frombuffer(data, np.uint8, found.size)):
+        return None
+    columns = list(map(trimmed_or_null, found.columns))
+    if has_empty_row(columns) and grid.has_blank_line(data[: found.size].decode()):
+        return None
+    return found._replace(columns=columns)
+
+
+def lane_of(name: str, split: Split) -> GridLane:
+    of_text, of_bytes = partial(columns_of_text, split), partial(
+        columns_of_bytes, split
+    )
+    return GridLane(name, of_text, BLOCK_SIZE, of_bytes)
+
+
+def split_by_arrow(grid: Grid, data: bytearray, end: int) -> GridColumns | None:
+    codes, quotes = whole_records(grid, data, end)
+    if not len(codes) or data.startswith(BOM_UTF8):
         return None
     if not has_regular_quotes(grid, codes, quotes):
         return None
     if CR in data and not has_regular_returns(codes, quotes):
         return None
     if not (columns := parsed_columns(grid, codes, len(quotes) > 0)):
-        return None
-    if has_empty_row(columns) and grid.has_blank_line(str(codes, "utf-8")):
         return None
     lines = np.count_nonzero(codes == LF) if len(quotes) else len(columns[0])
     return GridColumns(columns, len(codes), int(lines))
@@ -103,7 +125,7 @@ def parsed_columns(grid: Grid, codes: Any, has_quotes: bool) -> list[pa.Array] |
     except pa.ArrowInvalid:
         return None
     [rows] = table.combine_chunks().to_batches()
-    return [trimmed_or_null(rows[names[at]]) for at in grid.places.values()]
+    return [rows[names[at]] for at in grid.places.values()]
 
 
 def may_need_trimming(found: TextBytes) -> bool:
@@ -127,4 +149,4 @@ def trimmed_or_null(texts: pa.Array) -> pa.Array:
     return pa.Array.from_buffers(texts.type, len(texts), buffers)
 
 
-ARROW_GRIDS = GridLane("arrow", columns_of_text, BLOCK_SIZE, columns_of_bytes)
+ARROW_GRIDS = lane_of("arrow", split_by_arrow)

@@ -14,7 +14,7 @@ from ..runtime.json.program import JsonSplitter
 from ..runtime.json.states import JsonStateSet, JsonStateSets
 from ..runtime.options import Options
 from ..runtime.rows.chunks import Slot
-from ..scanner.choice import are_kernels_ready, can_run_kernels
+from ..scanner.choice import KernelChoice
 from .json_tape import JsonTape, TapeColumn
 from .vectors import numbers
 
@@ -69,8 +69,7 @@ class ScanningJsonSplitter(JsonSplitter):
 
     def __init__(self, state_sets: JsonStateSets, options: Options) -> None:
         super().__init__(state_sets, options)
-        self.options = options
-        self.has_kernels: bool | None = None  # until they have been tried
+        self.kernels = KernelChoice(options, WORTH_SCANNING)
         self.next_offer = 0  # an offset
 
     def try_run(self) -> bool:
@@ -85,17 +84,8 @@ class ScanningJsonSplitter(JsonSplitter):
             and not self.capturing
             and len(self.text) - self.at >= self.run_size
             and self.text[self.at] == "{"
-            and self.are_kernels_loaded()
+            and self.kernels.load_if_worth(self.offset + len(self.text))
         )
-
-    def are_kernels_loaded(self) -> bool:
-        size = self.offset + len(self.text)
-        if self.has_kernels is None and (
-            self.options.engine == "scanner"
-            or (size >= WORTH_SCANNING and are_kernels_ready(size))
-        ):
-            self.has_kernels = can_run_kernels(self.options)
-        return bool(self.has_kernels)
 
     def scan_objects(self) -> bool:
         size = min(RUNS_A_TAPE * self.run_size, self.limits.value)

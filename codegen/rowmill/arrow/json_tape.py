@@ -19,10 +19,10 @@ from ..scanner.layout import (
     JSON_PATHS,
     JSON_SCALAR,
     JSON_TOTALS,
-    WIDTH,
     JsonBuffers,
 )
 from ..scanner.native import Kernel
+from .buffers import padded, pooled
 from .deferred import nullable
 from .vectors import numbers
 
@@ -36,17 +36,10 @@ KINDS: dict[type, int] = {
 read_objects = Kernel("json_values.read_objects")
 
 
-def pooled(size: int, dtype: Any) -> Any:
-    """An array from Arrow's pool, which keeps its pages, where malloc would give them back."""
-    return np.frombuffer(pa.allocate_buffer(size * np.dtype(dtype).itemsize), dtype)
-
-
 def new_buffers(data: bytes) -> JsonBuffers:
-    size = len(data) + 2 * WIDTH  # each value takes at least a byte
-    padded = pooled(size, np.uint8)
-    padded[: len(data)], padded[len(data) :] = np.frombuffer(data, np.uint8), 0
+    size = len(codes := padded(data))  # each value takes at least a byte
     return JsonBuffers(
-        data=padded,
+        data=codes,
         kinds=pooled(size, np.uint8),
         value_paths=pooled(size, np.uint16),
         parents=pooled(size, np.int32),

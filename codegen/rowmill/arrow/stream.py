@@ -21,7 +21,7 @@ from ..runtime.tables import Table
 from ..runtime.xml.driver import Driver
 from ..runtime.xml.reader import XmlReader
 from ..runtime.xml_program import XmlProgram, xml_reader
-from ..scanner.choice import ScannerChoice
+from ..scanner.choice import KernelChoice, ScannerChoice
 from ..scanner.excerpts import Excerpts
 from .conversion import Converter
 from .deferred import in_parts
@@ -83,6 +83,7 @@ class ArrowStream:
         )
         self.threads = threads or usable_cores()
         self.scanning: ScannerChoice | None = None  # in the last pass
+        self.kernels: KernelChoice | None = None  # the same for JSON and text
         self.on_texts: TextWatcher | None = None
         self.counter: InputRowCounter | None = None
         self.converter = Converter(has_kernels=self.is_scanning)
@@ -93,6 +94,8 @@ class ArrowStream:
         return list(filter(None, self.converter.notices.values()))
 
     def is_scanning(self) -> bool:
+        if self.kernels:
+            return bool(self.kernels.are_loaded)
         return bool(self.scanning and self.scanning.scanner)
 
     def splitter(self, cleanup: ExitStack) -> MeasuredSplitter:
@@ -103,17 +106,19 @@ class ArrowStream:
         from ..runtime.json.program import JsonProgram  # slow to import, as is the next
         from ..runtime.text.program import TextProgram
 
+        splitter: ArrowTextSplitter | ScanningJsonSplitter
         if isinstance(program, TextProgram):
-            from .grids import ARROW_GRIDS
+            from .text_lane import ArrowTextSplitter
 
-            splitter = program.splitter(options)
-            splitter.lanes.insert(0, ARROW_GRIDS)
-            return splitter
-        if isinstance(program, JsonProgram) and may_scan:
+            splitter = ArrowTextSplitter(program.splitting, options)
+        elif isinstance(program, JsonProgram) and may_scan:
             from .json_lane import ScanningJsonSplitter
 
-            return ScanningJsonSplitter(program.state_sets, options)
-        return program.splitter(options)
+            splitter = ScanningJsonSplitter(program.state_sets, options)
+        else:
+            return program.splitter(options)
+        self.kernels = splitter.kernels
+        return splitter
 
     def driver(
         self, program: XmlProgram, reader: XmlReader, cleanup: ExitStack

@@ -50,6 +50,23 @@ def can_run_kernels(options: Options) -> bool:
     return not notice
 
 
+class KernelChoice:
+    """Loads the kernels for JSON or text, once the input has `least` bytes."""
+
+    def __init__(self, options: Options, least: int) -> None:
+        self.options, self.least = options, least
+        self.are_loaded: bool | None = None  # until they have been tried
+
+    def load_if_worth(self, size: int) -> bool:
+        engine = self.options.engine
+        if self.are_loaded is None and (
+            engine == "scanner"
+            or (engine == "auto" and size >= self.least and are_kernels_ready(size))
+        ):
+            self.are_loaded = can_run_kernels(self.options)
+        return bool(self.are_loaded)
+
+
 class ScannerChoice:
     """Chooses a driver's lane: its own at first, and the scanner if the kernels can run."""
 

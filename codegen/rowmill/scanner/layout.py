@@ -155,3 +155,14 @@ class JsonBuffers(NamedTuple):
     paths: Annotated[Any, JSON_PATH]
     keys: Bytes  # the last key of each path
     totals: Annotated[Any, JSON_TOTALS]
+
+
+class FieldBuffers(NamedTuple):
+    """The arrays for splitting one block of delimited text."""
+
+    data: Bytes
+    marks: Bytes  # WIDTH separators, and then as many quotes
+    heap: Bytes  # the text of each field, record by record
+    offsets: Offsets  # where each starts in the heap
+    sizes: Words  # by column, at least the bytes of its texts
+    count: Words  # of the fields in whole records

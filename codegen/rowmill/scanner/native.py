@@ -33,7 +33,7 @@ KERNELS = """
     scanning.scan lexing.check_and_count_lines transcoding.transcode
     gathering.accept gathering.measure gathering.gather_texts gathering.gather_numbers
     gathering.count_rows tracing.follow tracing.gather_values
-    mending.sound_end json_values.read_objects
+    mending.sound_end json_values.read_objects fields.split_fields fields.gather_fields
     numbers.read_decimals numbers.read_doubles numbers.read_integers
 """
 

@@ -53,21 +53,26 @@ def no_location(place: object, field: str) -> NoReturn:
 
 class TextSplitter:
     def __init__(self, splitting: Splitting, options: Options) -> None:
+        for name in splitting.predicates:
+            predicate_named(name, options.predicates)
         self.splitting = splitting
         self.options = options
         self.raw = ChunkedRows(no_location)
         self.consumed = self.input_start = 0
         self.shares: Counter[str] = Counter()
         self.notices: Counter[str] = Counter()  # so far, by kind
-        self.lanes = [GridLane("columns", list_columns)]
+
+    def grid_lanes(self) -> list[GridLane]:
+        """Those to try, in order. This is asked for each block that has a grid."""
+        return [GridLane("columns", list_columns)]
 
     def read(self, input: Input) -> Iterator[None]:
         sections, encoding, keeps_returns = self.splitting
         if self.options.encoding:
             encoding = codec_name(self.options.encoding)
-        lanes = [] if self.options.engine == "machine" else self.lanes
         readers = [
-            TableReader(s, input.name, self.raw, self.options, lanes) for s in sections
+            TableReader(s, input.name, self.raw, self.options, self.grid_lanes)
+            for s in sections
         ]
         self.input_start = self.consumed
         size = partial(self.block_size, readers)
@@ -165,6 +170,4 @@ class TextProgram(Program):
         return options._replace(predicates={**options.predicates, **own})
 
     def splitter(self, options: Options) -> TextSplitter:
-        for name in self.predicates:
-            predicate_named(name, options.predicates)
         return TextSplitter(self.splitting, options)

@@ -39,7 +39,7 @@ class TableReader:
         source: str,
         raw: ChunkedRows,
         options: Options,
-        lanes: Sequence[GridLane],
+        lanes: Callable[[], Sequence[GridLane]],
     ) -> None:
         self.section = section
         self.raw = raw
@@ -68,7 +68,7 @@ class TableReader:
         lines = self.grid.whole_lines(text) if self.grid and not is_last else ""
         if self.grid and lines and len(text) - len(lines) <= self.buffer.limit:
             even = self.grid.without_trailing(lines)
-            for lane in self.lanes:
+            for lane in self.lanes():
                 if columns := lane.columns(self.grid, even):
                     cut = partial(self.cutter, lines, True)
                     self.grid_rows = UncutLines(len(columns[0]), cut).records(), columns
@@ -77,18 +77,17 @@ class TableReader:
         return self.cutter(text, is_last)
 
     def offer(self, data: bytearray) -> tuple[int, int] | None:
-        """Let the lane of the last cut read on. Returns the bytes and lines that it took."""
-        grid, of_bytes, buffer = (
-            self.grid,
-            self.lane and self.lane.of_bytes,
-            self.buffer,
-        )
-        if not (grid and of_bytes) or grid.fields.has_trailing or buffer.blocks:
+        """Let a lane read on, if one took the last cut. Returns the bytes and lines that it took."""
+        grid, buffer = self.grid, self.buffer
+        if not (grid and self.lane) or grid.fields.has_trailing or buffer.blocks:
+            return None
+        lane = self.lanes()[0]
+        if not (lane.of_bytes and self.lane.of_bytes):
             return None
         before = bytearray(buffer.rest.text, "utf-8")
         data = before + data if before else data
         stop = tail_start(data) if buffer.has_footer else len(data)
-        found = of_bytes(grid, data, stop)
+        found = lane.of_bytes(grid, data, stop)
         if not found or found.size <= len(before) or stop - found.size > buffer.limit:
             return None
         lines = found.lines - before.count(b"\n")
@@ -96,7 +95,7 @@ class TableReader:
         uncut = UncutLines(
             len(found.columns[0]), lambda: self.cutter(passage.decoded(), True)
         )
-        self.grid_rows = uncut.records(), found.columns
+        self.grid_rows, self.lane = (uncut.records(), found.columns), lane
         self.read(passage, Cut([], (), 0))
         return found.size - len(before), lines
 
@@ -119,7 +118,9 @@ class TableReader:
         if records.texts:
             block = self.block(section.raw_table, f"/{section.table}", records)
             self.fill(block, section, self.record_filter.header)
-            self.grid = grid_of(section, self.record_filter.header, records.texts[-1])
+            if self.options.engine != "machine":
+                header = self.record_filter.header
+                self.grid = grid_of(section, header, records.texts[-1])
         self.note_strays(passage, cut)
         for outer in self.outers.values():
             outer.move_on(passage.text, cut.used)

@@ -6,6 +6,7 @@
     actions.py      opening rows and storing values
     tracing.py      the tags and values of a scan, for validating it
     gathering.py    from rows to columns
+    fields.py       from delimited text to columns
     json_values.py  from JSON to a tape of its values
     numbers.py      from texts to integers, decimals and doubles
     transcoding.py  from one-byte encodings to UTF-8
