@@ -213,6 +213,8 @@ def test_the_patterns_of_text_are_checked_too():
         'NODE="a" FORMAT="%Y%m%d" DECIMAL=","',
         'NODE="a" REQUIRED="true" OPTIONAL="true"',
         'META="file" DEFAULT="x"',
+        'META="position" DEFAULT="0"',
+        'ATTR="*" DEFAULT="x"',
     ],
 )
 def test_a_setting_that_has_no_effect(column):

@@ -88,6 +88,14 @@ def test_check_validates_a_strict_parsers_samples():
     assert [each["place"]["line"] for each in found] == [2, 3]
 
 
+@pytest.mark.parametrize(
+    "option, value", [("--encoding cp1252", b"\xe9"), ("--repair", b"a & b")]
+)
+def test_check_validates_samples_as_it_reads_them(tmp_path, option, value):
+    saved(tmp_path, "odd.xml", b'<log><r n="%s"><v>1</v></r></log>' % value)
+    run(f"check -s s.xsd --strict --sample odd.xml {option}", 0)
+
+
 def test_a_module_checks_keys_and_says_that_it_cannot_check_assertions():
     done = run("generate -s a.xsd --strict --writer -o parser.py", 0)
     assert "cannot check the schema's assertions" in done.stderr

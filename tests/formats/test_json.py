@@ -102,6 +102,12 @@ def test_numbers_stay_as_written(parser):
     ]
 
 
+def test_null_markers_apply_to_a_value_that_is_taken_whole(parser):
+    made = parser(table("t", "", 'NODE="a" TYPE="json" NULL="{}|[]"'))
+    rows = tables_of(made, '{"a": {}}\n{"a": [1.0]}\n{"a": [ ]}')["t"]
+    assert rows == [(None, 1), ("[1.0]", 2), (None, 3)]
+
+
 def test_ancestors_predicates_and_alternatives(parser):
     columns = [
         'NODE="sku|code"',

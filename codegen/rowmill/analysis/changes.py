@@ -79,7 +79,7 @@ class Change:
 
 
 def schema_changes(
-    options: CompileOptions, old: File, new: File, writer: bool = False
+    options: CompileOptions, old: File, new: File, writer: bool
 ) -> list[Change]:
     """Return what the change from one schema to another does, the most serious first.
 

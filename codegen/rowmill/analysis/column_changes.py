@@ -8,7 +8,6 @@ from ..content.counterexamples.search import TooLarge
 from ..plan.paths import shown
 from ..plan.witness import is_declared
 from .conditions import HasValue, along, failing
-from .predicates import predicates_on
 from .resolved import Demand, ResolvedColumn, ResolvedDescriptor, steps_of
 
 
@@ -25,12 +24,10 @@ class ColumnInVersion(NamedTuple):
     resolved: ResolvedDescriptor
     column: ResolvedColumn
 
-    def undeclared(self) -> bool:
+    def is_undeclared(self) -> bool:
         """Whether it takes or tests an element that only a wildcard allows."""
-        paths = self.column.paths
-        tested = (
-            p.value for path in paths for p in predicates_on(self.resolved, path, 0)
-        )
+        paths, comparisons_on = self.column.paths, self.resolved.sources.comparisons_on
+        tested = [each.value for path in paths for each in comparisons_on(path, 0)]
         paths += [path for value in tested for path in value.paths]
         return not all(map(is_declared, paths))
 
@@ -38,15 +35,6 @@ class ColumnInVersion(NamedTuple):
         """The steps at which a document can have a second value for it."""
         steps = (step for value in self.column.values for step in value.steps)
         return {step.node.test.local for step in steps if step.repeats}
-
-    def without_value(self) -> str | None:
-        """A document with a row that lacks the value, or None if there can be none."""
-        for row in self.resolved.rows_without_value(self.column):
-            return self.resolved.proof(row, *self.column.lacking(row))
-        return None
-
-    def may_lack_value(self) -> bool:
-        return any(self.resolved.rows_without_value(self.column))
 
     def may_lack_map_key(self) -> bool:
         if not (key := self.column.spec.map_key):
@@ -65,11 +53,10 @@ def column_changes(
     old: ColumnInVersion, new: ColumnInVersion
 ) -> Iterator[ColumnChange]:
     column, spec = new.column, new.column.spec
-    if new.undeclared():
-        if not old.undeclared():
-            what = (
-                f"may stay empty: only a wildcard still allows {shown(column.paths[0])}"
-            )
+    if new.is_undeclared():
+        if not old.is_undeclared():
+            path = shown(column.paths[0])
+            what = f"may stay empty: only a wildcard still allows {path}"
             yield ColumnChange(what, False, "see whether it has another name now")
         return
     is_single = column.mapping.shape == "one"
@@ -81,13 +68,13 @@ def column_changes(
     is_flag = column.values[0].what == "present"
     with suppress(TooLarge):
         if new.may_lack_map_key() and not old.may_lack_map_key():
-            yield ColumnChange(
-                "can now lack the key of an item, which is an error", True
-            )
+            what = "can now lack the key of an item, which is an error"
+            yield ColumnChange(what, True)
         if is_expected or is_flag or column.is_key:  # `check` looks at keys
             return
-        if new.may_lack_value() and not old.may_lack_value():
-            proof = new.without_value() or ""
+        row = next(new.resolved.rows_without_value(column), None)
+        if row and not any(old.resolved.rows_without_value(old.column)):
+            proof = new.resolved.proof(row, *column.lacking(row))
             if is_needed and is_single:
                 yield ColumnChange("can now lack its required value", True, "", proof)
             else:

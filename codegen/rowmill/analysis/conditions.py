@@ -15,8 +15,8 @@ from math import prod
 from ..content.counterexamples.finder import ExampleFinder, usable_types
 from ..content.counterexamples.search import TooLarge
 from ..content.counterexamples.trees import Tree, least
-from ..content.counterexamples.validity import is_valid
 from ..content.counterexamples.values import examples
+from ..content.datatypes import is_valid
 from ..descriptor.model import Equals, Name, Step
 from ..plan.paths import children_taken, is_open
 from ..runtime.conversion.values import normalized

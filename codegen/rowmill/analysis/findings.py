@@ -9,7 +9,7 @@ from itertools import islice, product
 from ..content.counterexamples.finder import Need, usable_types
 from ..content.counterexamples.search import TooLarge
 from ..content.counterexamples.trees import Tree, least
-from ..content.counterexamples.values import MOMENTS, examples
+from ..content.counterexamples.values import MOMENT_FORMS, examples
 from ..descriptor.model import ColumnSpec, Name
 from ..diagnostics import Diagnostic
 from ..plan.columns import source_of
@@ -209,7 +209,7 @@ def misfits_of(
     the values, or has a pattern that allows no number.
     """
     is_listed = bool(simple.facets.enumeration)
-    is_text = simple.kind == "string" and simple.built_in not in MOMENTS
+    is_text = simple.kind == "string" and simple.built_in not in MOMENT_FORMS
     is_for_number = conversion.kind.name in NUMBERS
     if not is_listed and (column.pattern or column.formats):
         return []

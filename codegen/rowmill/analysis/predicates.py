@@ -3,15 +3,13 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import NamedTuple
 
 from ..content.counterexamples.search import TooLarge
-from ..content.counterexamples.validity import is_valid
-from ..descriptor.model import Equals
+from ..content.datatypes import is_valid
 from ..diagnostics import Diagnostic, Place, suggest
 from ..plan.columns import source_of
 from ..plan.paths import ResolvedPath, elements_at, end_nodes, shown_with_predicates
-from ..plan.sources import ResolvedValue, filtered_prefixes
+from ..plan.sources import Comparison
 from ..plan.tables import PendingTable
 from ..plan.witness import is_declared
 from ..runtime.conversion.values import normalized
@@ -20,12 +18,6 @@ from .conditions import HasValue
 from .resolved import Finding, ResolvedColumn, ResolvedDescriptor, conditions_for
 
 OTHER_BOOLEAN = {"true": "1", "1": "true", "false": "0", "0": "false"}
-
-
-class Predicate(NamedTuple):
-    path: ResolvedPath  # up to the step that has it
-    test: Equals
-    value: ResolvedValue  # what it compares
 
 
 class PredicateCheck:
@@ -43,8 +35,7 @@ class PredicateCheck:
         sources, paths = self.resolved.sources, table.row_set.paths
         above = table.parent.row_set if table.parent else sources.document
         if table.row_set.is_shared:  # its predicates are on the paths that lead into it
-            body = paths[0][0].node
-            ways = [(path, 0) for path in sources.used if body in path[-1].node.bodies]
+            ways = [(path, 0) for path in sources.paths_into(paths[0][0].node)]
         else:
             ways = [(path, above.depth_of(path)) for path in paths]
         for path, start in ways:
@@ -60,7 +51,7 @@ class PredicateCheck:
     def on_path(
         self, path: ResolvedPath, start: int, place: Place | None
     ) -> Iterator[Diagnostic]:
-        for predicate in predicates_on(self.resolved, path, start):
+        for predicate in self.resolved.sources.comparisons_on(path, start):
             paths = predicate.value.paths
             is_open = any(node.is_lenient for node in end_nodes(paths))
             if is_open or not all(map(is_declared, paths)):
@@ -73,8 +64,8 @@ class PredicateCheck:
                         schema_place=elements_at(paths)[0].place,
                     )
 
-    def never_holds(self, predicate: Predicate) -> Diagnostic | None:
-        path, test, value = predicate
+    def never_holds(self, predicate: Comparison) -> Diagnostic | None:
+        path, test, value, _ = predicate
         elements, example = elements_at(value.paths), self.resolved.solver.example
         wanted = (HasValue(test.target.attribute, test.value),)
         if any(example(each, wanted) for each in elements):
@@ -91,9 +82,9 @@ class PredicateCheck:
         message = f"the predicate in {shown} can never hold: {why}"
         return Diagnostic("error", "never-holds", message, hint=hint)
 
-    def misses(self, predicate: Predicate) -> Diagnostic | None:
+    def misses(self, predicate: Comparison) -> Diagnostic | None:
         """A predicate compares texts, but a boolean or a decimal has several for a value."""
-        path, test, value = predicate
+        path, test, value, _ = predicate
         others = [
             replace(test, value=text)
             for simple in value.types
@@ -117,20 +108,9 @@ class PredicateCheck:
         )
 
 
-def predicates_on(
-    resolved: ResolvedDescriptor, path: ResolvedPath, start: int
-) -> Iterator[Predicate]:
-    """Yield the comparisons on the steps from depth `start` on."""
-    for prefix in filtered_prefixes(path, start):
-        tests = (test for test in prefix[-1].predicates if isinstance(test, Equals))
-        tested = resolved.sources.tested.get(prefix, ())
-        for test, (value, _) in zip(tests, tested, strict=False):
-            yield Predicate(prefix, test, value)
-
-
-def valid_values(predicate: Predicate) -> str:
+def valid_values(predicate: Comparison) -> str:
     """A hint that says which values the predicate could test for."""
-    _, test, value = predicate
+    _, test, value, _ = predicate
     elements = elements_at(value.paths)
     name = test.target.attribute
     declared = name.attributes_of(e.type for e in elements) if name else elements

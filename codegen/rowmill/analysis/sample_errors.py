@@ -15,7 +15,7 @@ def diagnostic_of(error: ParseError) -> Diagnostic:
 
 
 def check_with_samples(
-    options: CompileOptions, coverage: bool = False, writer: bool = False
+    options: CompileOptions, coverage: bool, writer: bool
 ) -> CheckResult:
     """As `check_parser`, with an error for each violation in a strict parser's samples."""
     if not (options.strict and options.samples):
@@ -28,12 +28,9 @@ def check_with_samples(
         )
         if not (checked.plan and (rules := checked.plan.rules)):
             return checked
-        # Files that are passed over have been named already.
-        keywords = {
-            "dtd": options.dtd,
-            "limits": options.limits,
-            "notices": lambda _: None,
-        }
+        names = "dtd", "limits", "encoding", "repair"
+        keywords = {name: getattr(options, name) for name in names}
+        keywords["notices"] = lambda _: None  # sampling has given them already
         errors = ErrorFinder(lambda: rules).errors(samples.from_start(), keywords)
         found = tuple(map(diagnostic_of, errors))
     if not found:

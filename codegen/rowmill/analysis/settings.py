@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ..descriptor.model import HERE, ColumnSpec, all_tables
+from ..descriptor.model import HERE, ColumnSpec, Name, all_tables
 from ..diagnostics import Diagnostic, Place
 from ..formats.text.descriptor import TextColumn, TextDescriptor, TextTable
 from .backtracking import explosive_text
@@ -77,5 +77,6 @@ def idle_settings(column: ColumnSpec, writer: bool) -> Iterator[tuple[str, str]]
     is_refused = column.required and column.default is None
     if is_refused and column.optional and not isinstance(column, TextColumn):
         yield "OPTIONAL has no effect: REQUIRED makes a null an error", "remove one"
-    if column.meta == "file" and column.default is not None:
-        yield 'DEFAULT has no effect: META="file" is never null', "remove DEFAULT"
+    is_never_null = column.meta in ("file", "position") or column.attribute == Name("*")
+    if is_never_null and column.default is not None:
+        yield "DEFAULT has no effect: this column is never null", "remove DEFAULT"

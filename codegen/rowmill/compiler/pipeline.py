@@ -81,14 +81,13 @@ def run_passes(
                 report.add(warning)
 
     # 4. Unless UNMAPPED is "skip", find the elements that must pass some predicate.
-    refuses_unmapped = descriptor.unmapped == "error"
     counts_unmapped = descriptor.unmapped == "warn"
-    claims = sources.claims() if refuses_unmapped or counts_unmapped else {}
+    claims = sources.claims() if descriptor.unmapped != "skip" else {}
 
     # 5. Turn the finished path tree into a state machine.
     splitting: XmlSplitting | JsonSplitting
     if is_xml:
-        builder = StateBuilder(refuses_unmapped, schema, report, counts_unmapped)
+        builder = StateBuilder(descriptor.unmapped, schema, report)
         splitting = XmlSplitting(builder.build(resolver.document))
         if isinstance(format, XmlFormat) and (name := format.name_to_watch(seen)):
             splitting = XmlSplitting(watching(splitting.states, name))
@@ -111,7 +110,7 @@ def run_passes(
 
     # 7. For a strict parser, compile the schema's rules.
     bare, rules = splitting.states, None
-    if is_strict and schema and schema.named:
+    if is_strict and schema and not schema.inferred:
         from ..plan.validation.versions import rules_of_versions  # slow to import
 
         is_root = partial(look_up, bare[START].state.children)

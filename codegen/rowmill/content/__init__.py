@@ -1,4 +1,4 @@
-"""Answers questions about content models: what an XSD's sequences and choices allow.
+"""Answers questions about content: what an XSD's sequences, choices and facets allow.
 
 Types from `schema` come in. Out go tables for the automaton, the order rules of record
 units, and diagnostics with a valid document as proof.
@@ -6,6 +6,7 @@ units, and diagnostics with a valid document as proof.
 - expressions.py: turns a content model or a pattern into the table that the one
   automaton, `runtime.strict.particles.PositionAutomaton`, runs on.
 - regexes.py: parses XSD patterns.
+- datatypes.py: the rule of a simple type, and whether a text meets it.
 - order.py: which children can come before which, and in which round of a sequence.
 - inclusion.py: whether one type allows something that another does not.
 - units.py: checks a numbered record unit against a root element.

@@ -7,12 +7,13 @@ compared though their namespaces differ.
 from collections.abc import Iterable, Set
 from dataclasses import replace
 from functools import cache
+from typing import Any
 
 from ..runtime.names import local_name, namespace_of
 from ..runtime.strict.particles import START, Position
-from ..schema.model import Element, Group, Particle, SimpleType, Type, Wildcard
+from ..schema.model import Element, Facets, Group, Particle, SimpleType, Type, Wildcard
 from .counterexamples.search import ContentSearch, TooLarge, Vertex
-from .counterexamples.validity import bounds_of, is_valid, passes
+from .datatypes import is_valid
 from .order import body_of, kind_of
 
 MOST_EDGES = 500_000
@@ -170,14 +171,16 @@ def has_other_values(one: SimpleType, other: SimpleType) -> bool:
         or any(most is not None and (n is None or n > most) for n, most in limits)
         or (ours.min_length or 0) < (theirs.min_length or 0)
         or theirs.explicit_timezone not in ("optional", ours.explicit_timezone)
-        or not all(keeps_bound(one, *bound) for bound in bounds_of(other).items())
+        or not all(keeps_bound(one, *bound) for bound in theirs.bounds.items())
     )
 
 
 def keeps_bound(simple: SimpleType, facet: str, bound: str) -> bool:
     """Whether the type has a bound on the same side that is at least as tight."""
+    limit: dict[str, Any] = {facet: bound}
+    bounded = SimpleType(built_in=simple.built_in, facets=Facets(**limit))
     return any(
-        (own, value) == (facet, bound) or passes(value, simple.built_in, facet, bound)
-        for own, value in bounds_of(simple).items()
+        (own, value) == (facet, bound) or is_valid(value, bounded)
+        for own, value in simple.facets.bounds.items()
         if own[:3] == facet[:3]
     )

@@ -25,16 +25,6 @@ _SECOND_CHOICE = {
 }
 
 
-def table_name(parts: Sequence[str]) -> str:
-    """If it is too long, its outermost ancestors go."""
-    return _fit(parts, (parts[start:] for start in range(1, len(parts))))
-
-
-def column_name(parts: Sequence[str]) -> str:
-    """If it is too long, the words before its last part are cut, then its middle goes."""
-    return _fit(parts, _abbreviations(parts))
-
-
 def _abbreviations(parts: Sequence[str]) -> Iterator[list[str]]:
     *before, last = parts
     for letters in range(10, 3, -1):
@@ -76,10 +66,12 @@ class NameStyle:
     parent_path = "PARENT_PATH"
 
     def table(self, parts: Sequence[str]) -> str:
-        return table_name(parts)
+        """If it is too long, its outermost ancestors go."""
+        return _fit(parts, (parts[start:] for start in range(1, len(parts))))
 
     def column(self, parts: Sequence[str]) -> str:
-        return column_name(parts)
+        """If it is too long, words before its last part are cut, then its middle goes."""
+        return _fit(parts, _abbreviations(parts))
 
     def join(self, table: str) -> str:
         """The column for the key of a table that is not the parent."""

@@ -109,6 +109,8 @@ class PathReader:
             }
             raise self._expected("a name", hints.get(self._rest[:1], ""))
         prefix, colon, local = found.groups()
+        if colon and local == "*":
+            raise BadSetting("* takes every namespace, so it cannot have a prefix")
         if not prefix:
             return Name(local, "" if colon else None)
         if prefix not in self._namespaces:
@@ -134,7 +136,7 @@ class PathReader:
         if number := self._take(self.position):
             return position(number[0])
         target = self._target()
-        if target.attribute and target.attribute.local != "*" and self._rest[:1] == "]":
+        if target.attribute and self._rest[:1] == "]":
             return Equals(target, None)
         if not self._take("="):
             raise self._expected("=")
@@ -149,7 +151,9 @@ class PathReader:
                 steps.append(Step(self._name()))
             if not self._goes_on(steps):
                 return Target(tuple(steps))
-        return Target(tuple(steps), self._name())
+        if (attribute := self._name()).local == "*":
+            raise BadSetting("@* is no single value: name the attribute")
+        return Target(tuple(steps), attribute)
 
 
 class PathWriter:

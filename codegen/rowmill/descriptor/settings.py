@@ -8,6 +8,7 @@ Its effect goes in `plan/conversions.py`; CONTRIBUTING.md has all the steps.
 import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, get_args
 
 from ..diagnostics import suggest
@@ -146,15 +147,19 @@ def _markers(text: str) -> tuple[str, ...]:
     return tuple(marker.strip() for marker in text.split("|"))
 
 
-def _zone(text: str) -> str:
+@cache
+def _zone_names() -> set[str]:
     from zoneinfo import available_timezones
 
+    return available_timezones() - {"localtime"}  # which depends on the machine
+
+
+def _zone(text: str) -> str:
     if re.fullmatch(r"Z|UTC|[+-]((0[0-9]|1[0-3]):[0-5][0-9]|14:00)", text):
         return text
-    # "localtime" is whichever zone the machine is set to.
-    if text in (zones := available_timezones() - {"localtime"}):
+    if text in _zone_names():
         return text
-    near = suggest(text, sorted(zones))
+    near = suggest(text, sorted(_zone_names()))
     raise BadSetting(
         "unknown zone",
         near if near.endswith("?") else "use UTC, +01:00 or a name like Europe/Paris",
@@ -262,12 +267,12 @@ def contradictions(column: ColumnSpec) -> Iterator[str]:
         yield 'a row has one META="file", so it cannot go with LIST or MAP'
     if column.nulls and column.type == "xml":
         yield 'TYPE="xml" takes an element whole, so it cannot go with NULL'
-    has_steps = column.pattern or column.formats or column.zone or column.thousands
-    has_steps = has_steps or column.nulls
-    if column.meta == "position" and (
-        has_steps or column.type not in (None, "integer")
-    ):
+    steps = column.pattern, column.formats, column.zone, column.thousands, column.nulls
+    is_position = column.meta == "position"
+    if is_position and (any(steps) or column.type not in (None, "integer")):
         yield 'META="position" is an integer, so it cannot be read in another way'
+    if is_position and column.default is not None and column.node != HERE:
+        yield 'META="position" of an absent element is null, so it takes no DEFAULT'
     if column.type == "xml" and (column.attribute or column.meta):
         yield 'TYPE="xml" takes an element whole, so it cannot go with ATTR or META'
     if [column.value, column.count, column.sum].count(None) < 2:
@@ -277,5 +282,5 @@ def contradictions(column: ColumnSpec) -> Iterator[str]:
     any_attribute = column.attribute and column.attribute.local == "*"
     if any_attribute and (column.map_key or column.is_list):
         yield 'ATTR="*" is a map by attribute name, so it takes no MAP or LIST'
-    if any_attribute and (has_steps or column.type not in (None, "string")):
+    if any_attribute and (any(steps) or column.type not in (None, "string")):
         yield 'ATTR="*" is a map of texts, so it cannot be read in another way'

@@ -145,13 +145,9 @@ def _narrowed(wanted: Step, found: Step) -> Step:
     return replace(wanted, name=found.name) if is_open else wanted
 
 
-def picked_table(
-    name: str, row: Row, inner: Iterable[Path], undeclared: bool = False
-) -> TableSpec:
+def picked_table(name: str, row: Row, inner: Iterable[Path]) -> TableSpec:
     """The table, with a REF to itself for the rows that stand inside its rows."""
-    references = (
-        TableSpec(Row((path,), undeclared=undeclared), ref=name) for path in inner
-    )
+    references = (TableSpec(Row((path,)), ref=name) for path in inner)
     return TableSpec(replace(row, tables=(*references, *row.tables)), name=name)
 
 

@@ -42,7 +42,9 @@ class ColumnPlanner:
         schema = sources.resolver.schema
         self.is_inferred = bool(schema and schema.inferred)
         self.has_versions = bool(schema and schema.parts)
-        self.guarantees = Guarantees(schema.named if schema and is_strict else None)
+        self.guarantees = Guarantees(
+            schema if is_strict and not self.is_inferred else None
+        )
 
     def plan(
         self,
@@ -221,7 +223,7 @@ def as_decimals(types: list[SimpleType]) -> list[SimpleType]:
 
 
 def column_plan(
-    column: ColumnSpec, mapping: ColumnMapping, source: str, has_no_nulls: bool = False
+    column: ColumnSpec, mapping: ColumnMapping, source: str, has_no_nulls: bool
 ) -> ColumnPlan:
     """The plan of a column of data, in any format, with what REQUIRED and DEFAULT say."""
     mapping = mapping._replace(is_required=column.required)

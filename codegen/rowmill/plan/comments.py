@@ -1,30 +1,40 @@
 """A column's comment: what the schema's xs:documentation says of its value."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from ..descriptor.model import Name
-from ..schema.model import has_several_names
+from ..schema.model import Element, Type, has_several_names
 from .paths import ResolvedPath, elements_at, types_at
 from .sources import ResolvedValue
 
 
 def comment_of(value: ResolvedValue) -> str:
     """The documentation that is nearest to the value, or "". Most META columns have none."""
-    texts = (text for path in value.paths for text in _documentation(path, value.what))
+    texts = (_comment_at(path, value.what) for path in value.paths)
     return next(filter(None, texts), "")
 
 
-def _documentation(path: ResolvedPath, what: object) -> Iterator[str]:
-    """That of this use of an element or attribute, of its declaration, and of its type."""
+def _comment_at(path: ResolvedPath, what: object) -> str:
     if isinstance(what, Name):
-        for type_ in types_at([path]):
-            for attribute in what.attributes_of([type_]):
-                yield type_.part_documentation.get(f"@{attribute.name}", "")
-        return
+        types = types_at([path])
+        names = [f"@{each.name}" for each in what.attributes_of(types)]
+        return nearest_documentation(types, names, ())
     elements = elements_at([path])
     is_content = what in ("text", "own_text", "markup", "present")
-    if is_content and not has_several_names(elements):
-        for parent in types_at([path[:-1]]) if path[:-1] else ():
-            yield from (parent.part_documentation.get(e.name, "") for e in elements)
-        yield from (element.find_documentation() for element in elements)
-        yield from (element.type.find_documentation() for element in elements)
+    if not is_content or has_several_names(elements):
+        return ""
+    parents = types_at([path[:-1]]) if path[:-1] else ()
+    return nearest_documentation(parents, [e.name for e in elements], elements)
+
+
+def nearest_documentation(
+    parents: Iterable[Type], names: Sequence[str], elements: Sequence[Element]
+) -> str:
+    """That of this use of an element or `@attribute`, its declaration, or its type."""
+    texts = chain(
+        (type_.part_documentation.get(name) for type_ in parents for name in names),
+        (element.find_documentation() for element in elements),
+        (element.type.find_documentation() for element in elements),
+    )
+    return next(filter(None, texts), "")

@@ -4,19 +4,21 @@ A promise becomes a type in the generated module, so in any doubt none is made.
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from ..descriptor.model import Name
 from ..runtime.conversion.extracts import Extract
 from ..runtime.conversion.markers import NullMarkers
 from ..runtime.conversion.values import STRING, Conversion, normalized
-from ..schema.model import Globals, SimpleType, Type
+from ..schema.model import Element, Schema, SimpleType, by_version, types_of
 from ..schema.occurrence import always_has
+from .path_tree import PathNode
 from .paths import ResolvedPath, elements_at, end_nodes, types_at
 from .sources import ResolvedValue
 
 NEVER_BLANK = ("integer", "decimal", "double", "boolean", "date", "datetime")
 # The built-in types whose values are equal only if their texts are.
-TEXTUAL = [
+EQUAL_BY_TEXT = [
     "string",
     "normalizedString",
     "token",
@@ -31,7 +33,7 @@ TEXTUAL = [
 class Guarantees:
     """`schema` is None unless the parser is strict: only then are its rules sure to hold."""
 
-    def __init__(self, schema: Globals | None) -> None:
+    def __init__(self, schema: Schema | None) -> None:
         self.schema = schema
 
     def is_never_null(self, value: ResolvedValue, conversion: Conversion) -> bool:
@@ -74,38 +76,34 @@ class Guarantees:
         space, texts = conversion.whitespace, list[str]()
         for value in values:
             for simple in self.checked_types(value) or [SimpleType()]:
-                is_listed = simple.facets.enumeration and simple.built_in in TEXTUAL
+                is_listed = (
+                    simple.facets.enumeration and simple.built_in in EQUAL_BY_TEXT
+                )
                 if not is_listed or simple.whitespace != space:
                     return ()
                 texts += (normalized(text, space) for text in simple.facets.enumeration)
-            if value.what == "text" and self.may_change_spaces(types_at(value.paths)):
+            versions = by_version(elements_at(value.paths)).values()
+            if value.what == "text" and any(map(self.may_change_spaces, versions)):
                 return ()
         default = [] if conversion.default is None else [conversion.default]
         return tuple(dict.fromkeys(texts + default))
 
-    def may_change_spaces(self, types: Sequence[Type]) -> bool:
+    def may_change_spaces(self, elements: Sequence[Element]) -> bool:
         """Whether xsi:type can name a type with another rule for whitespace."""
-        assert self.schema
-        family = list(types)
+        named = self.schema and self.schema.versions[elements[0].version].named
+        assert named
+        family = types_of(elements)
         for type_ in family:  # grows as it goes
-            names = self.schema.subtypes(type_.name) if type_.name else ()
-            family += (t for t in map(self.schema.type, names) if t and t not in family)
+            names = named.subtypes(type_.name) if type_.name else ()
+            family += (t for t in map(named.type, names) if t and t not in family)
         return len({type_.text and type_.text.whitespace for type_ in family}) > 1
 
     def is_checked(self, value: ResolvedValue) -> bool:
         """Whether each element on its way is validated by the declaration that we know."""
         if self.schema is None or value.owner.is_shared:  # REF sends rows of any type
             return False
-        return all(
-            not step.node.is_lenient
-            and all(
-                type_.has_one_rule_for(element.name)
-                for type_ in types_at([path[:depth]])
-                for element in step.node.elements
-            )
-            for path in value.paths
-            for depth, step in enumerate(path[1:], 1)
-        )
+        steps = (pair for path in value.paths for pair in pairwise(path))
+        return all(has_known_rules(above.node, step.node) for above, step in steps)
 
     def checked_types(self, value: ResolvedValue) -> list[SimpleType]:
         """The types that a text or attribute is validated by. Empty if that is unsure."""
@@ -117,6 +115,15 @@ class Guarantees:
         others = (type_ for type_ in types if not name.attributes_of([type_]))
         is_open = any(type_.untyped or type_.any_attribute for type_ in others)
         return [] if is_open else list(value.types)
+
+
+def has_known_rules(parent: PathNode, node: PathNode) -> bool:
+    parents = by_version(parent.elements)
+    return not node.is_lenient and all(
+        type_.has_one_rule_for(element.name)
+        for element in node.elements
+        for type_ in types_of(parents.get(element.version, ()))
+    )
 
 
 def always_leads_on(

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
+from typing import NamedTuple
 
 from ..content.order import ContentOrder
 from ..descriptor.model import UP, Equals, Name, Path
 from ..diagnostics import Place
 from ..runtime.conversion.values import Conversion
 from ..runtime.rows.raw import DOCUMENT
-from ..schema.model import SimpleType, Type
+from ..schema.model import SimpleType
 from .conversions import common_type
 from .mapping import (
     AwaitedValues,
@@ -106,6 +109,15 @@ class ResolvedValue:
         return is_on_owner and self.what not in ("text", "own_text", "markup")
 
 
+class Comparison(NamedTuple):
+    """A predicate such as `[Tp/Cd='OPBD']`, resolved."""
+
+    path: ResolvedPath  # up to the step that has it
+    test: Equals
+    value: ResolvedValue  # what it compares
+    source: ValueSource
+
+
 def filtered_prefixes(path: ResolvedPath, start: int) -> list[ResolvedPath]:
     """Return the prefixes of a path that end in a predicate, from depth `start` on."""
     return [path[: n + 1] for n in range(start, len(path)) if path[n].predicates]
@@ -129,13 +141,13 @@ class SourcePlanner:
         self.raw_tables = RawTables()
         self.document = RowSet(DOCUMENT, (resolver.start,))
         self.tests: dict[RowSet, tuple[Nth | Equal, ...]] = {}
-        self.tested: dict[ResolvedPath, list[tuple[ResolvedValue, ValueSource]]] = {}
+        self.tested: dict[ResolvedPath, list[Comparison]] = {}
         # By raw table: the values that can come after rows that need them, or cannot.
         self.late: dict[str, AwaitedValues] = {}
         self.early: dict[str, AwaitedValues] = {}
         self.held: list[str] = []  # links whose rows stay while their target is open
         self.used: list[ResolvedPath] = []  # the paths of all rows and columns
-        self.orders: dict[Type, ContentOrder] = {}
+        self.order_of = cache(ContentOrder)
 
     def row_set(self, paths: Paths) -> RowSet:
         last = paths[0][-1]
@@ -185,11 +197,8 @@ class SourcePlanner:
 
     def source(self, row: RowSet, value: ResolvedValue, as_items: bool) -> ValueSource:
         """Plan how a value is stored, and return how its row reads it."""
-        owner, nodes, capture = (
-            value.owner,
-            end_nodes(value.paths),
-            self.raw_tables.capture,
-        )
+        owner, nodes = value.owner, end_nodes(value.paths)
+        capture = self.raw_tables.capture
         is_own_row = owner.raw_table == row.raw_table
         up = "" if is_own_row else self.link(row, row.paths, owner)
         simple = common_type(value.types) if value.types else None
@@ -256,7 +265,9 @@ class SourcePlanner:
         if value is None:
             return Equal(ValueSource(""), predicate.value)
         source = self.source(rows, value, as_items=bool(target.path))
-        self.tested.setdefault(path, []).append((value, source))
+        self.tested.setdefault(path, []).append(
+            Comparison(path, predicate, value, source)
+        )
         whitespace = common_type(value.types).whitespace
         return Equal(source, predicate.value, Conversion(whitespace=whitespace))
 
@@ -312,22 +323,25 @@ class SourcePlanner:
         earlier, later = (
             {e.name for steps in side for e in steps[0].node.elements} for side in sides
         )
-        orders = map(self.order_of, types_at(owner.paths))
+        orders = (self.order_of(type_.content) for type_ in types_at(owner.paths))
         return any(order.may_follow(earlier, later) for order in orders)
-
-    def order_of(self, type_: Type) -> ContentOrder:
-        if type_ not in self.orders:
-            self.orders[type_] = ContentOrder(type_.content)
-        return self.orders[type_]
 
     def note_predicate_waits(
         self, path: ResolvedPath, start: int, has_children: bool
     ) -> None:
         """Note that rows wait for the values that the predicates on their path test."""
+        for each in self.comparisons_on(path, start):
+            if each.path != path or has_children:
+                self.note_wait(each.value, each.source, [path])
+
+    def comparisons_on(self, path: ResolvedPath, start: int) -> Iterator[Comparison]:
+        """Yield those on the steps from depth `start` on."""
         for prefix in filtered_prefixes(path, start):
-            for value, source in self.tested.get(prefix, ()):
-                if prefix != path or has_children:
-                    self.note_wait(value, source, [path])
+            yield from self.tested.get(prefix, ())
+
+    def paths_into(self, body: PathNode) -> list[ResolvedPath]:
+        """The paths by which rows come into the shared table that has this node."""
+        return [path for path in self.used if body in path[-1].node.bodies]
 
     def claims(self) -> Claims:
         """Return the nodes whose elements are mapped only if they pass a predicate."""
@@ -345,9 +359,8 @@ class SourcePlanner:
                 row = RowSet(self.raw_tables.at([node]), tuple(paths.values()))
                 link = self.raw_tables.link(row.raw_table, [node], DOCUMENT)
                 filters = (self.filters(row, [path], 0) for path in row.paths)
-                claims[node] = row.raw_table, tuple(
-                    ParentLink(link, f) for f in filters
-                )
+                routes = tuple(ParentLink(link, each) for each in filters)
+                claims[node] = row.raw_table, routes
         return claims
 
     def flush_plan(self, claims: Claims, overlapped: set[PathNode]) -> FlushPlan:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from graphlib import TopologicalSorter
 from typing import Literal, NoReturn
 
@@ -14,10 +14,10 @@ from ..runtime.rows.chunks import Opening, slot_of
 from ..runtime.xml.units import Unit
 from ..schema.model import Element, Schema, SimpleType, Type
 from ..schema.names import UniqueNames, version_label
-from .merging import merged_states
 from .model import StatePlan
 from .path_tree import Capture, PathNode
 from .paths import namespaces_meant
+from .shared_states import merged_states, sharing_children
 from .state_actions import REFUSE, SKIP, START, Fields, StateActions, raw_table_of
 
 Covered = Literal["", "text", "markup"]  # what a column of an ancestor already takes
@@ -45,6 +45,19 @@ class StateKey:
         is_text = capture.what == "text" and capture.type is not None
         version = self.element and self.element.version
         return not (is_text and version in node.versions_without_text)
+
+    @cached_property
+    def types(self) -> tuple[Type, ...]:
+        """The element's types with the declared one last, so that it wins a clash."""
+        return self.element.types[::-1] if self.element else ()
+
+    @cached_property
+    def children(self) -> dict[str, Element]:
+        return {n: child.element for t in self.types for n, child in t.children.items()}
+
+    @cached_property
+    def attribute_names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for t in self.types for name in t.attributes))
 
     def fields(self, what: str) -> Fields:
         return tuple(dict.fromkeys(c.field for c in self.captures if c.what == what))
@@ -94,20 +107,12 @@ class StateBuilder:
     `number`, and names the state for each child.
     """
 
-    def __init__(
-        self,
-        refuses_unmapped: bool,
-        schema: Schema | None,
-        report: Report,
-        counts_unmapped: bool = False,
-    ) -> None:
+    def __init__(self, unmapped: str, schema: Schema | None, report: Report) -> None:
         self.is_inferred = bool(schema and schema.inferred)
         self.version_labels = version_labels(schema) if schema and schema.parts else []
-        self.refuses_unmapped = refuses_unmapped
-        # Under UNMAPPED="warn" the states are those of "skip", and the runtime counts what
-        # they leave out. Only they can tell it which xsi:type says something new.
-        self.counts_unmapped = counts_unmapped
+        self.unmapped = unmapped
         self.report = report
+        self.children = cache(self.find_children)  # derived types mostly share them
         self.names: dict[StateKey, str] = {}
         self.distinct = UniqueNames(" #", [SKIP, REFUSE])
         self.waiting: list[tuple[StateKey, str]] = []
@@ -175,23 +180,24 @@ class StateBuilder:
             if node.inside & opened:
                 refuse_path_through_row(node, path, self.report)
 
-    def refuses_unmapped_at(self, path: str, covered: Covered) -> bool:
-        return self.refuses_unmapped and covered != "markup" and path != "/"
+    def unmapped_at(self, path: str, covered: Covered) -> str:
+        return "skip" if covered == "markup" or path == "/" else self.unmapped
 
     def state(self, key: StateKey, type_: Type, path: str) -> StateActions:
         text, markup = key.fields("text"), key.fields("markup")
         covered: Covered = "markup" if markup else key.covered
         if text and not covered:
             covered = "text"
-        refuses_unmapped = self.refuses_unmapped_at(path, covered)
+        refuses_unmapped = self.unmapped_at(path, covered) == "error"
         is_closed = covered != "markup" and any(node.is_closed for node in key.nodes)
         is_simple = bool(text and type_.text) and covered != "markup"
         own_type = key.element.type if key.element else UNKNOWN
         # Only a real declaration can show that an xsi:type says nothing new.
         is_declared = key.element is not None and not self.is_inferred
         has_variants = not is_declared or (bool(own_type.derived) and not type_.text)
-        is_watched = self.counts_unmapped and covered != "markup" and path != "/"
-        minds_type = refuses_unmapped or is_watched
+        # Under UNMAPPED="warn" the states are those of "skip", and the runtime counts what
+        # they leave out. Only they can tell it which xsi:type says something new.
+        minds_type = self.unmapped_at(path, covered) != "skip"
         takes_no_elements = is_simple or (is_closed and not type_.wildcards)
         takes_no_text = is_closed and not (type_.text or type_.mixed)
         if own_text := key.fields("own_text"):
@@ -215,9 +221,6 @@ class StateBuilder:
                 self.check_type(capture, type_.text, key, path)
         lists_all = is_closed and not refuses_unmapped
         attributes = self.attributes(key, type_, path, lists_all)
-        declared = tuple(
-            dict.fromkeys(n for t in declared_last(key) for n in t.attributes)
-        )
         runs = opens_of(node.unit_opens for node in key.nodes)
         if runs[1:]:
             self.report.error(
@@ -243,13 +246,15 @@ class StateBuilder:
         unit = unit_of(runs[0], type_.content) if runs else None
         if any(node.has_one_child for node in key.nodes):
             unit = (unit or Unit())._replace(has_one_child=True)
+        own = (child.element for child in type_.children.values())
+        redeclared = tuple(each for each in own if each is not key.children[each.name])
         return StateActions(
             opens=opens,
             is_record=any(node.is_record for node in key.nodes),
             attributes=attributes,
             attribute_defaults=defaults,
             other_attributes=dict.fromkeys(key.fields("attributes"), ())
-            | dict.fromkeys(key.fields("undeclared_attributes"), declared),
+            | dict.fromkeys(key.fields("undeclared_attributes"), key.attribute_names),
             text=text,
             text_default=(key.element and text and key.element.default) or "",
             own_text=own_text,
@@ -259,7 +264,7 @@ class StateBuilder:
             namespace=key.fields("namespace"),
             type_name=key.fields("type_name"),
             position=key.fields("position"),
-            children=self.children(key, type_, path, covered, is_closed),
+            children=self.children(key, redeclared, path, covered, is_closed),
             unit=unit,
             refuses=tuple(kind for kind, is_refused in refuses.items() if is_refused),
             plain_type=own_type.name if refuses["type"] else "",
@@ -279,12 +284,11 @@ class StateBuilder:
     def attributes(
         self, key: StateKey, type_: Type, path: str, lists_all: bool
     ) -> dict[str, Fields]:
-        types = (*declared_last(key), type_)
         found: dict[str, Fields] = {}
         for capture in key.captures:
             if not isinstance(test := capture.what, Name):
                 continue
-            names = dict.fromkeys(each.name for each in test.attributes_of(types))
+            names = dict.fromkeys(each.name for each in test.attributes_of(key.types))
             spaces = namespaces_meant(test, names)
             meant = [name for name in names if namespace_of(name) in spaces]
             for name in meant or [spelled(test)]:
@@ -293,28 +297,30 @@ class StateBuilder:
                 if name in type_.attributes:
                     self.check_type(capture, type_.attributes[name].type, key, path)
         # Unlisted, a namesake would pass for a mapped name in the wrong namespace.
-        namesakes = () if self.refuses_unmapped else set(map(local_name, found))
-        for name in (name for each in types for name in each.attributes):
+        namesakes = () if self.unmapped == "error" else set(map(local_name, found))
+        for name in key.attribute_names:
             if lists_all or local_name(name) in namesakes:
                 found.setdefault(name, ())
         return found
 
-    def children(
-        self, key: StateKey, type_: Type, path: str, covered: Covered, is_closed: bool
+    def find_children(
+        self,
+        key: StateKey,
+        redeclared: tuple[Element, ...],
+        path: str,
+        covered: Covered,
+        is_closed: bool,
     ) -> dict[str, str]:
-        types = (*declared_last(key), type_)
-        own = {n: child.element for t in types for n, child in t.children.items()}
+        """`redeclared` has the children that one of the element's types declares anew."""
+        own = key.children | {element.name: element for element in redeclared}
         edges = ChildEdges(key, is_undeclared=key.element is None and path != "/")
         children = {}
         for name in dict.fromkeys([*own, *edges.declared, *edges.loose]):
             if nodes := edges.taking(name, is_declared=name in own):
-                child = StateKey(
-                    nodes, own.get(name) or edges.elements.get(name), covered
-                )
-                children[name] = self.name(
-                    child, f"{path.rstrip('/')}/{local_name(name)}"
-                )
-        refuses_unmapped = self.refuses_unmapped_at(path, covered)
+                element = own.get(name) or edges.elements.get(name)
+                inner = f"{path.rstrip('/')}/{local_name(name)}"
+                children[name] = self.name(StateKey(nodes, element, covered), inner)
+        refuses_unmapped = self.unmapped_at(path, covered) == "error"
         namesakes = set(map(local_name, children))
         lists_all = (is_closed and not refuses_unmapped) or "*" in namesakes
         for name in own:
@@ -329,19 +335,6 @@ def version_labels(schema: Schema) -> list[str]:
     return [version_label(s, spaces) or f"version {n}" for n, s in enumerate(spaces, 1)]
 
 
-def sharing_children(states: dict[str, StatePlan]) -> dict[str, StatePlan]:
-    """Let each state refer to an earlier one that has the same children."""
-    first_with: dict[tuple[tuple[str, str], ...], str] = {}
-    found = {}
-    for name, plan in states.items():
-        state = plan.state
-        like = first_with.setdefault(tuple(state.children.items()), name)
-        if like != name and len(state.children) > 1:
-            state = state._replace(children={}, children_like=like)
-        found[name] = StatePlan(state, plan.note)
-    return found
-
-
 def refuse_path_through_row(node: PathNode, path: str, report: Report) -> NoReturn:
     """Give up: one element cannot both fill a row and open the next of that table."""
     report.give_up(
@@ -350,11 +343,6 @@ def refuse_path_through_row(node: PathNode, path: str, report: Report) -> NoRetu
         node.place,
         "read that value from the inner row, which the join leads to",
     )
-
-
-def declared_last(key: StateKey) -> tuple[Type, ...]:
-    """Return the element's types with the declared one last, so that it wins a clash."""
-    return key.element.types[::-1] if key.element else ()
 
 
 def opens_of(openings: Iterable[dict[str, dict[str, str]]]) -> tuple[Opening, ...]:

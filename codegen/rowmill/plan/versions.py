@@ -7,7 +7,6 @@ from ..descriptor.model import (
     UP,
     ColumnSpec,
     Descriptor,
-    Equals,
     Name,
     Node,
     Step,
@@ -56,9 +55,8 @@ class VersionGaps:
         is_settled = row.columns and all(column.optional for column in row.columns)
         is_implied = table.parent and table.parent.source.row.takes_all
         if (without := expected - with_rows) and not (is_settled or is_implied):
-            message = (
-                f"the table {table.name} can have no rows in {self.names(without)}"
-            )
+            versions = self.names(without)
+            message = f"the table {table.name} can have no rows in {versions}"
             hint = f"{SETTLE} on each of its columns"
             yield Diagnostic("warning", "version-gap", message, row.place, hint)
         for column, values in self.columns_of(table) if not row.takes_all else ():
@@ -97,11 +95,8 @@ class VersionGaps:
         for table in self.tables:
             for column, (value, *_) in self.columns_of(table):
                 (path, *_), end = column.node, value.paths[0][-1].node
-                if (
-                    value.what == "text"
-                    and end.versions_without_text
-                    and path[-1:] not in ((), (UP,))
-                ):
+                has_step = path[-1:] not in ((), (UP,))
+                if value.what == "text" and end.versions_without_text and has_step:
                     spaces = dict.fromkeys(
                         namespace_of(element.name)
                         for element in end.elements
@@ -137,11 +132,8 @@ class VersionGaps:
     def having(self, path: ResolvedPath) -> set[int]:
         """The versions in which a path can lead somewhere, and pass its predicates."""
         versions = set(path[-1].node.versions)
-        for depth, step in enumerate(path, 1):
-            tested = self.sources.tested.get(path[:depth], ())
-            tests = (test for test in step.predicates if isinstance(test, Equals))
-            for test, (value, _) in zip(tests, tested, strict=False):
-                versions = {v for v in versions if may_equal(v, value, test.value)}
+        for _, test, value, _ in self.sources.comparisons_on(path, 0):
+            versions = {v for v in versions if may_equal(v, value, test.value)}
         return versions
 
 

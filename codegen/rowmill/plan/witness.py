@@ -43,8 +43,7 @@ class Witness:
     def from_document(self, path: ResolvedPath) -> ResolvedPath:
         """Extend a path that starts in a shared table by the first route into it."""
         while (body := path[0].node) is not self.sources.resolver.document:
-            route = next(t for t in self.sources.used if body in t[-1].node.bodies)
-            path = route + path[1:]
+            path = self.sources.paths_into(body)[0] + path[1:]
         return path
 
     def at(self, steps: ResolvedPath, need: Need) -> Need:

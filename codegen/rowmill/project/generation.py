@@ -49,7 +49,7 @@ def text_of(path: str) -> str | None:
     return Path(path).read_text("utf-8", "replace") if is_there else None
 
 
-def generated(parser: ProjectParser, trusts_stamp: bool = False) -> Generated:
+def generated(parser: ProjectParser, trusts_stamp: bool) -> Generated:
     """With `trusts_stamp`, a module whose digest fits is not compiled again."""
     form, output = form_of(parser), parser.output or STANDARD_OUTPUT
     inputs = inputs_digest(parser, form)

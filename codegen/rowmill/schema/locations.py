@@ -66,7 +66,8 @@ class SchemaFinder:
         if path not in self._namespaces:
             try:
                 with path.open("rb") as file:
-                    _, root = next(iter(etree.iterparse(file, events=("start",))))
+                    starts = etree.iterparse(file, ("start",), resolve_entities=False)
+                    _, root = next(iter(starts))
                 self._namespaces[path] = root.get("targetNamespace", "")
             except (OSError, etree.XMLSyntaxError):
                 self._namespaces[path] = None  # unreadable, so not part of this schema

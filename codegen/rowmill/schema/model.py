@@ -54,6 +54,12 @@ class Facets:
     explicit_timezone: str = "optional"  # or "required", or "prohibited"
     assertions: tuple[WrittenXPath, ...] = field(default=(), repr=False)
 
+    @property
+    def bounds(self) -> dict[str, str]:
+        """The lower and upper bounds that it has, by the names of their fields."""
+        names = "min_inclusive", "min_exclusive", "max_inclusive", "max_exclusive"
+        return {n: bound for n in names if (bound := getattr(self, n)) is not None}
+
 
 @dataclass(frozen=True)
 class SimpleType:
@@ -273,7 +279,7 @@ class Schema:
     roots: Mapping[str, Element]  # global elements, the main document's first
     inferred: bool = False  # from samples, so a path that it lacks may still exist
     files: tuple[Path, ...] = ()  # every XSD that was read, the main one first
-    named: Globals | None = None  # unless it is inferred
+    named: Globals | None = None  # of one version, unless it is inferred
     parts: tuple[Schema, ...] = ()  # if it unites several versions
 
     @property

@@ -8,11 +8,11 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from ..diagnostics import Report
-from .model import Element, Globals, Schema, Type
+from .model import Element, Schema
 
 
 def read_versions(
-    paths: Iterable[Path], report: Report, schema_dirs: Sequence[Path] = ()
+    paths: Iterable[Path], report: Report, schema_dirs: Sequence[Path]
 ) -> Schema:
     """Read each XSD or WSDL on its own. A file that is named twice counts once."""
     from .xsd import read_schema  # xmlschema is slow to import
@@ -25,35 +25,17 @@ def read_versions(
 
 
 def united(versions: Sequence[Schema]) -> Schema:
-    """Where several versions define a name, the first of them is the one to be found."""
+    """Where several versions declare a root, the first of them is the one to be found."""
     if len(versions) == 1:
         return versions[0]
-    named = [version.named for version in versions if version.named]
+    roots: dict[str, Element] = {}
+    for version in versions:
+        roots |= {
+            name: root for name, root in version.roots.items() if name not in roots
+        }
     return Schema(
-        _first_of_each(version.roots.values() for version in versions),
+        roots,
         versions[0].inferred,
         tuple(dict.fromkeys(file for version in versions for file in version.files)),
-        _united_globals(named) if named else None,
-        tuple(versions),
-    )
-
-
-def _first_of_each(versions: Iterable[Iterable[Element]]) -> dict[str, Element]:
-    found: dict[str, Element] = {}
-    for elements in versions:
-        for element in elements:
-            found.setdefault(element.name, element)
-    return found
-
-
-def _united_globals(versions: Sequence[Globals]) -> Globals:
-    def type_called(name: str) -> Type | None:
-        return next(filter(None, (version.type(name) for version in versions)), None)
-
-    return Globals(
-        _first_of_each(version.elements.values() for version in versions),
-        lambda: {n: a for each in versions[::-1] for n, a in each.attributes().items()},
-        type_called,
-        lambda base: [name for each in versions for name in each.subtypes(base)],
-        {what: at for each in versions[::-1] for what, at in each.unchecked.items()},
+        parts=tuple(versions),
     )

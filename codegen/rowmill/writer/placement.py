@@ -17,7 +17,7 @@ from ..descriptor.model import (
     all_tables,
 )
 from ..diagnostics import Place, suggest
-from ..plan.mapping import ColumnMapping as ColumnMapping
+from ..plan.mapping import ColumnMapping
 from ..plan.model import TablePlan
 from ..runtime.conversion import value_types
 from ..runtime.conversion.values import Conversion

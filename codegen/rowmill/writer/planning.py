@@ -36,8 +36,8 @@ def make_write_plan(
     plan: Plan,
     schema: Schema | None,
     report: Report,
-    prefix: str = "",
-    is_flat: bool | None = None,
+    prefix: str,
+    is_flat: bool | None,
 ) -> WritePlan:
     """Plan for flat rows, or for tables and records, as `is_flat` says.
 
@@ -85,9 +85,10 @@ def make_write_plan(
 def extra_loops(placement: Placement) -> Iterator[Diagnostic]:
     """An error for each table that flat rows cannot fill, since they have one loop."""
     hint = "write records, or the set of tables that `load` makes, instead of flat rows"
+    firsts: dict[PlacedTable | None, PlacedTable] = {}  # by their parents
     for placed in placement.tables:
-        first, *others = placement.children_of(placed.parent) or [placed]
-        if placed in others:
+        first = placed if placed.host else firsts.setdefault(placed.parent, placed)
+        if first is not placed:
             message = f"flat rows have one loop, but {first.name} and {placed.name} are side by side"
             yield Diagnostic("error", "two-loops", message, placed.table.place, hint)
         elif placed.table.ref:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ...plan import Plan
+from ...plan.comments import nearest_documentation
 from ...schema.model import Schema
 from ..coverage import Visit, visits
 from ..routing import ColumnName
@@ -63,23 +64,13 @@ def own_columns(visit: Visit) -> Iterator[ColumnName]:
 def info_of(visit: Visit, elements: dict[str, SchemaInfo]) -> SchemaInfo:
     part = visit.part
     if part.kind == "text":
-        texts = [elements[visit.path].documentation]
+        documentation = elements[visit.path].documentation
     else:
-        texts = list(documentation(visit))
+        name = f"@{part.name}" if part.kind == "attributes" else part.name
+        parents = visit.holder.types if visit.holder else ()
+        own = [part.element] if part.element else []
+        documentation = nearest_documentation(parents, [name], own)
     simple = part.simple or (part.element.type.text if part.element else None)
     label = simple.label if simple else part.element.type.label if part.element else ""
     choices = simple.facets.enumeration if simple else ()
-    return SchemaInfo(visit.path, label, next(filter(None, texts), ""), choices)
-
-
-def documentation(visit: Visit) -> Iterator[str]:
-    """Yield the documentation of this use of a part, of its declaration, and of its
-    type.
-    """
-    part = visit.part
-    name = f"@{part.name}" if part.kind == "attributes" else part.name
-    for type_ in visit.holder.types if visit.holder else ():
-        yield type_.part_documentation.get(name, "")
-    if part.element:
-        yield part.element.find_documentation()
-        yield part.element.type.find_documentation()
+    return SchemaInfo(visit.path, label, documentation, choices)

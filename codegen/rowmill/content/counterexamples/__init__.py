@@ -5,5 +5,4 @@
 - runs.py: the smallest content in which a record unit would see certain names together.
 - trees.py: an example as a tree, and as XML.
 - values.py, patterns.py: candidates for the texts and attributes in an example.
-- validity.py: has libxml2 confirm each candidate.
 """

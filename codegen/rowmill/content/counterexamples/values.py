@@ -8,11 +8,11 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 from ...schema.model import NUMBERS, SimpleType
+from ..datatypes import is_valid
 from .patterns import texts_like
-from .validity import bounds_of, is_valid
 
 SIGNS = {"negativeInteger": "-", "nonPositiveInteger": "-"}
-MOMENTS = {
+MOMENT_FORMS = {
     "date": "2031-01-{:02}",
     "dateTime": "2031-01-{:02}T12:00:00",
     "datetime": "2031-01-{:02}T12:00:00",  # inferred, so with no built-in type
@@ -27,7 +27,7 @@ MOMENTS = {
     "dayTimeDuration": "P{}D",
     "yearMonthDuration": "P{}Y",
 }
-NAMES = ("Name", "NCName", "ID", "IDREF", "ENTITY", "QName")
+NAMES = ("Name", "NCName", "ID", "IDREF", "QName")
 
 NUMERAL = r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d{1,3})?"
 LONGEST = 10_000
@@ -57,7 +57,7 @@ def candidates(simple: SimpleType, serial: int) -> Iterator[str]:
         yield from (v for member in simple.members for v in examples(member, serial))
     elif simple.kind in NUMBERS:
         yield from numbers(simple, serial)
-    elif (simple.built_in or simple.kind) in MOMENTS:
+    elif (simple.built_in or simple.kind) in MOMENT_FORMS:
         yield from moments(simple, serial)
     elif simple.kind == "boolean":
         yield from ("true", "false", "1", "0")
@@ -77,7 +77,7 @@ def candidates(simple: SimpleType, serial: int) -> Iterator[str]:
 def numbers(simple: SimpleType, serial: int) -> Iterator[str]:
     sign = SIGNS.get(simple.built_in, "")
     yield from (f"{sign}{serial % 100 or 1}", f"{sign}1", f"{sign}2", f"{sign}1.5")
-    written = bounds_of(simple).values()
+    written = simple.facets.bounds.values()
     bounds = [Decimal(bound) for bound in written if re.fullmatch(NUMERAL, bound)]
     for bound in bounds:
         yield from (f"{bound + step:f}" for step in (0, 1, -1))
@@ -91,12 +91,12 @@ def numbers(simple: SimpleType, serial: int) -> Iterator[str]:
 
 
 def moments(simple: SimpleType, serial: int) -> Iterator[str]:
-    text = MOMENTS[simple.built_in or simple.kind].format((serial - 1) % 28 + 1)
+    text = MOMENT_FORMS[simple.built_in or simple.kind].format((serial - 1) % 28 + 1)
     needs_zone = simple.facets.explicit_timezone == "required" and "Z" not in text
     yield f"{text}Z" if needs_zone else text
     if simple.facets.patterns:
         yield f"{text}Z"
-    for bound in bounds_of(simple).values():
+    for bound in simple.facets.bounds.values():
         yield bound
         with suppress(ValueError, OverflowError):
             day = date.fromisoformat(bound[:10])

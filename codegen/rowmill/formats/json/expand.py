@@ -18,8 +18,10 @@ def expand_json(
     written: Descriptor, seen: JsonSample | None, checks_paths: bool, report: Report
 ) -> Descriptor:
     tables, names = with_all_names(written, report)
-    expander = JsonExpander(seen, checks_paths, names, report)
-    start = expander.follow(seen.records if seen else None, written.node, written.place)
+    path_report = report if checks_paths else None
+    expander = JsonExpander(seen, names, report, path_report)
+    records = seen.records if seen else None
+    start = shape_at(records, written.node, path_report, written.place)
     return replace(written, tables=tuple(expander.table(t, start) for t in tables))
 
 
@@ -28,42 +30,15 @@ class JsonExpander:
     """Checks paths against the samples, and drafts what each empty COLUMNLIST stands for."""
 
     seen: JsonSample | None
-    checks_paths: bool
     names: DistinctNames
     report: Report
-
-    def follow(
-        self, start: JsonShape | None, node: Node, place: Place | None
-    ) -> JsonShape | None:
-        """What the samples have at these paths, if anything."""
-        ends = []
-        for path in node:
-            shape = None if UP in path else start
-            for step in path:
-                shape = shape and self.step(shape, key_of(step).key, place)
-            ends += [shape] if shape else []
-        return merged(ends) if len(ends) > 1 else next(iter(ends), None)
-
-    def step(
-        self, shape: JsonShape, key: str | int | None, place: Place | None
-    ) -> JsonShape | None:
-        if key is None:
-            members = [*shape.members.values(), *filter(None, [shape.any])]
-            found = [m.each() for m in members] + [*filter(None, [shape.items])]
-            return merged(found) if found else None
-        is_item = isinstance(key, int)
-        member = shape.items if is_item else shape.members.get(key, shape.any)
-        if member is None and self.checks_paths:
-            hint = suggest(str(key), map(str, shape.members))
-            message = f"the samples have no {key!r} there"
-            self.report.warn("unknown-path", message, place, hint)
-        return member and member.each()
+    path_report: Report | None  # for the paths that the samples lack, if that matters
 
     def table(self, table: TableSpec, above: JsonShape | None) -> TableSpec:
         row = table.row
-        shape = self.follow(above, paths_of(table), row.place)
+        shape = shape_at(above, paths_of(table), self.path_report, row.place)
         for column in row.columns:
-            self.follow(shape, column.node, column.place)
+            shape_at(shape, column.node, self.path_report, column.place)
         row = replace(row, tables=tuple(self.table(t, shape) for t in row.tables))
         if row.takes_all and self.seen and shape:
             claimed = [path for child in row.tables for path in paths_of(child)]
@@ -87,3 +62,38 @@ def _closed(tables: Iterable[TableSpec]) -> tuple[TableSpec, ...]:
         replace(t, row=replace(t.row, takes_all="BOTH", tables=_closed(t.row.tables)))
         for t in tables
     )
+
+
+def shape_at(
+    start: JsonShape | None,
+    node: Node,
+    report: Report | None = None,
+    place: Place | None = None,
+) -> JsonShape | None:
+    """What the samples have at these paths, if anything. `report` is told of gaps."""
+    ends = []
+    for path in node:
+        shape = None if UP in path else start
+        for step in path:
+            shape = shape and member_of(shape, key_of(step).key, report, place)
+        ends += [shape] if shape else []
+    return merged(ends) if len(ends) > 1 else next(iter(ends), None)
+
+
+def member_of(
+    shape: JsonShape,
+    key: str | int | None,
+    report: Report | None = None,
+    place: Place | None = None,
+) -> JsonShape | None:
+    if key is None:
+        members = [*shape.members.values(), *filter(None, [shape.any])]
+        found = [m.each() for m in members] + [*filter(None, [shape.items])]
+        return merged(found) if found else None
+    is_item = isinstance(key, int)
+    member = shape.items if is_item else shape.members.get(key, shape.any)
+    if member is None and report:
+        hint = suggest(str(key), map(str, shape.members))
+        message = f"the samples have no {key!r} there"
+        report.warn("unknown-path", message, place, hint)
+    return member and member.each()

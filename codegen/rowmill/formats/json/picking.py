@@ -6,12 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ...descriptor.model import UP, ColumnSpec, Descriptor, Path, Row, Step
-from ...descriptor.naming import DistinctNames, NameStyle, words_of
+from ...descriptor.naming import NameStyle, words_of
 from ...diagnostics import Report
 from ..picking import Pick, RowFinder, add_as_errors, picked_table, with_picked_names
 from .descriptor import key_of, key_step
 from .draft import ANY, table_word, words
-from .expand import JsonExpander, expand_json
+from .expand import expand_json, member_of, shape_at
 from .samples import JsonSample, JsonShape, categories, merged
 
 
@@ -25,8 +25,7 @@ def picked_json(
         finder.require_rows("samples")
         outer, inner = list(finder.outer), list(finder.inner)
     found = Report()
-    expander = JsonExpander(seen, True, DistinctNames(), found)
-    expander.follow(seen.records, tuple(outer), None)
+    shape_at(seen.records, tuple(outer), found)
     add_as_errors(found, report)
     lineage = words(outer[0])
     columns = [_typed(column, outer, seen.records, report) for column in pick.columns]
@@ -53,16 +52,15 @@ def _typed(
 ) -> ColumnSpec:
     """A value that is an object or an array of arrays is taken whole, as JSON text."""
     missing = Report()
-    expander = JsonExpander(None, True, DistinctNames(), missing)
     ends, is_list = [], False
     for row in rows:
         for path in column.node:
             climbs = path.count(UP)
             start = row[: max(0, len(row) - climbs)]
-            shape = expander.follow(records, (start,), None)
+            shape = shape_at(records, (start,), missing)
             for step in path[climbs:]:
                 is_list |= bool(shape and _repeats(shape, step))
-                shape = shape and expander.step(shape, key_of(step).key, None)
+                shape = shape and member_of(shape, key_of(step).key, missing)
             ends += [shape] if shape else []
     if not ends:
         add_as_errors(missing, report)

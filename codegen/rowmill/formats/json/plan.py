@@ -40,7 +40,8 @@ class JsonColumnPlanner(ColumnPlanner):
         simple: SimpleType,
         as_items: bool,
     ) -> Conversion:
-        if value.what == "markup" and not (column.pattern or column.default):
+        is_as_written = not (column.pattern or column.default or column.nulls)
+        if value.what == "markup" and is_as_written:
             return Conversion()  # it is known to be JSON
         conversion = super().conversion(column, value, simple, as_items)
         return conversion if column.places else for_json(conversion)

@@ -24,14 +24,16 @@ NUMBERED_NAME = re.compile(r"(?s)((?:\\[\\|\[]|.)*?)(?:\[([0-9]{1,9})\])?")
 
 @dataclass(frozen=True)
 class TextColumn(ColumnSpec):
-    """A COLUMN of text: where in a record its value is, beside the options of any format."""
+    """A COLUMN of text: where in a record its value is, beside the options of any format.
+
+    Here `optional` says that a header need not have its field.
+    """
 
     field: str | None = None
     index: int | None = None
     tag: str | None = None
     span: str | None = None
     outer: bool = False
-    optional: bool = False  # a header need not have its field
     lines: bool = False  # each line of its field is an item of its list
 
     @property

@@ -19,9 +19,7 @@ def spelled_rule(part: Boundary | FieldLayout) -> str:
 
 
 def text_descriptor_text(descriptor: TextDescriptor) -> str:
-    attributes = {"ENCODING": descriptor.encoding} if descriptor.encoding else {}
-    attributes |= _attributes(ROOT, descriptor)
-    lines = element(ROOT, attributes, _tables(descriptor.tables))
+    lines = element(ROOT, _attributes(ROOT, descriptor), _tables(descriptor.tables))
     return "\n".join([DECLARATION, *lines, ""])
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from ...content.datatypes import Datatypes, resolved
 from ...content.expressions import Expression, Node, table_of
 from ...diagnostics import Place, Report
 from ...runtime.names import local_name
@@ -30,7 +31,6 @@ from ...schema.model import (
     Wildcard,
 )
 from ...schema.names import ANY_TYPE, UniqueNames
-from .datatypes import Datatypes, resolved
 from .identities import ConstraintRules, with_local_keyrefs
 
 DERIVATION_METHODS = ("extension", "restriction")

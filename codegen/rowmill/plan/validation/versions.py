@@ -13,7 +13,7 @@ def rules_of_versions(
     schema: Schema,
     is_root: Callable[[str], object],
     report: Report,
-    envelope: EnvelopePaths = (),
+    envelope: EnvelopePaths,
 ) -> Rules:
     """Each version has rules of its own, since two may define one name differently."""
     found = []

@@ -22,7 +22,6 @@ SURE = 1.0  # the score of a format that says what it is
 @dataclass(frozen=True)
 class Split:
     table: TextTable  # with all but the columns that its fields give
-    score: float
     count: int  # of records, in the head of the text
     remark: str
 
@@ -47,7 +46,7 @@ def likely_splits(head: TextHead) -> list[Split]:
             is_empty_table = table.fields.header and not re.search("[,;] ", head.text)
             is_lines = cut.delimiter == EOL and (count or is_empty_table)
             if count > 1 or score == SURE or is_lines:
-                best[cut] = Split(table, score, count, remark)
+                best[cut] = Split(table, count, remark)
     return list(best.values())
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from itertools import islice
 from typing import Any
 
-from ....descriptor.naming import DistinctNames, column_name
+from ....descriptor.naming import AS_WRITTEN, DistinctNames
 from ....drafting.readings import InferredType
 from ....drafting.spellings import Context, Spellings, with_inferred_type
 from ....runtime.errors import ParseError
@@ -233,7 +233,7 @@ class FieldSurvey:
 
 def plain_name(*words: str) -> str:
     shown = ("".join(c if c.isprintable() else " " for c in word) for word in words)
-    return column_name([*filter(None, map(str.strip, shown))] or ["field"])
+    return AS_WRITTEN.column([*filter(None, map(str.strip, shown))] or ["field"])
 
 
 def reader_of(finder: FieldFinder, texts: list[str]) -> FieldReader:

@@ -1,4 +1,4 @@
-"""Merges the states of several versions where they do the same, to keep a module short."""
+"""Keeps a module short: states that do the same are merged, or share their children."""
 
 from collections.abc import Hashable, Mapping
 
@@ -51,3 +51,16 @@ def agree(one: StateActions, other: StateActions) -> bool:
         and set(map(local_name, one.children)) == set(map(local_name, other.children))
         and all(one.children[name] == other.children[name] for name in shared)
     )
+
+
+def sharing_children(states: dict[str, StatePlan]) -> dict[str, StatePlan]:
+    """Let each state refer to an earlier one that has the same children."""
+    first_with: dict[tuple[tuple[str, str], ...], str] = {}
+    found = {}
+    for name, plan in states.items():
+        state = plan.state
+        like = first_with.setdefault(tuple(state.children.items()), name)
+        if like != name and len(state.children) > 1:
+            state = state._replace(children={}, children_like=like)
+        found[name] = StatePlan(state, plan.note)
+    return found

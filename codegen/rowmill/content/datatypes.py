@@ -1,14 +1,18 @@
-"""Turns simple types into rules, with what their built-in types imply spelled out."""
+"""Turns simple types into rules, with what their built-in types imply spelled out.
+
+A strict parser validates by these rules, and the compiler asks them what a type allows.
+"""
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
-from ...content.regexes import pattern_facet
-from ...runtime.names import XML, qualified
-from ...runtime.strict.facets import NUMERIC, TEXTUAL
-from ...runtime.strict.primitives import PRIMITIVES
-from ...runtime.strict.rules import Datatype, PatternFacet
-from ...schema.model import ScopedValue, SimpleType
+from ..runtime.names import XML, qualified
+from ..runtime.strict.facets import NUMERIC, TEXTUAL, ValueCheck
+from ..runtime.strict.primitives import PRIMITIVES
+from ..runtime.strict.rules import Datatype, PatternFacet, Rules
+from ..schema.model import ScopedValue, SimpleType
+from .regexes import pattern_facet
 
 NC_NAME = r"[\i-[:]][\c-[:]]*"
 Q_NAME = f"({NC_NAME}:)?{NC_NAME}"
@@ -94,9 +98,7 @@ def bounds_of(simple: SimpleType, primitive: str) -> dict[str, str]:
 
 
 class Datatypes:
-    """Makes the rule of each simple type, and collects the character sets of its
-    patterns.
-    """
+    """Makes the rule of each simple type, and collects its patterns' character sets."""
 
     def __init__(self, key_of: Callable[[SimpleType], str]) -> None:
         self.key_of = key_of
@@ -131,3 +133,33 @@ class Datatypes:
             raise ValueError(f"the pattern {written}: {error}") from None
         self.characters |= sets
         return facet
+
+
+def is_valid(text: str, simple: SimpleType, in_doubt: bool = False) -> bool:
+    """`in_doubt` is the answer if the type is faulty, or the rest of a document decides."""
+    is_declared_elsewhere = simple.built_in in ("ENTITY", "NOTATION")
+    is_name = (in_doubt or ":" in text) and holds_names(simple)
+    if is_declared_elsewhere or is_name or not (check := check_of(simple)):
+        return in_doubt
+    try:
+        check.value(text, None)
+    except ValueError:
+        return False
+    return True
+
+
+@lru_cache(maxsize=256)
+def check_of(simple: SimpleType) -> ValueCheck | None:
+    types: dict[str, Datatype] = {}
+
+    def key_of(part: SimpleType) -> str:
+        rule = datatypes.rule(part)
+        types[key := str(len(types))] = rule
+        return key
+
+    datatypes = Datatypes(key_of)
+    try:
+        rule = datatypes.rule(simple)
+        return ValueCheck(rule, Rules(types, characters=datatypes.characters))
+    except ValueError:
+        return None
