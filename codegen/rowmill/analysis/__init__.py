@@ -1,11 +1,11 @@
-"""What `check`, `diff` and `report` say about a Plan and its schema. It reads no data.
+"""What `check`, `diff` and `report` say about a Plan and its schema.
 
 `check`:
 
 - `checking.py`: the entry point, which compiles and then runs the analyses.
 - `sample_errors.py`: validates the samples of a strict parser.
-- `findings.py`: runs the searches for valid documents that bring out a fault, and has
-  those about keys, types and rows that wait. The next three files have the others.
+- `findings.py`: runs the searches for valid documents that bring out a fault.
+- `column_checks.py`: keys, types that do not fit, and rows that wait.
 - `predicates.py`: predicates that never hold, or miss a spelling of their value.
 - `choices.py`: columns that take one branch of a choice.
 - `emptiness.py`: tables, columns and alternatives that are never filled.

@@ -13,6 +13,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from importlib import import_module
+from itertools import count
 from typing import Any
 
 # `re` has no public syntax tree, and only its own parser reads a pattern as it does.
@@ -27,7 +28,7 @@ MOST_STEPS = 200_000
 
 
 class TooComplex(Exception):
-    pass
+    """An expression is too large to judge."""
 
 
 @dataclass(frozen=True)
@@ -69,16 +70,16 @@ def either(one: RegexPart, other: RegexPart) -> RegexPart:
 
 
 class RegexAutomaton:
+    """The places of one expression, and in how many ways each can follow another."""
+
     def __init__(self, pattern: str) -> None:
         tree = PARSER.parse(pattern, re.MULTILINE)
         self.state = tree.state
         self.alphabet = "".join(dict.fromkeys(ALPHABET + pattern))
-        self.characters: list[str] = (
-            []
-        )  # of the alphabet, those that each place matches
+        self.characters: list[str] = []  # those of the alphabet that each place matches
         self.follow: list[Counter[int]] = []
         self.loop_starts: dict[int, None] = {}
-        self.steps = 0
+        self.steps = count(1)
         # From one of these the match succeeds, so that `re` never backtracks past it.
         self.safe = self.sequence(tree, self.state.flags).surely_last
 
@@ -159,18 +160,13 @@ class RegexAutomaton:
             one, other, have_parted = here
             for first, ways in self.follow[one].items():
                 for second in self.follow[other]:
-                    if (steps := self.steps + 1) > MOST_STEPS:
+                    if next(self.steps) > MOST_STEPS:
                         raise TooComplex
-                    self.steps = steps
                     there = first, second, have_parted or first != second or ways > 1
                     if there in texts or not self.safe.isdisjoint((first, second)):
                         continue
-                    shared = (
-                        c
-                        for c in self.characters[first]
-                        if c in self.characters[second]
-                    )
-                    if character := next(shared, ""):
+                    ours, theirs = self.characters[first], self.characters[second]
+                    if character := next((c for c in ours if c in theirs), ""):
                         texts[there] = texts[here] + character
                         waiting.append(there)
         return texts.get((start, start, True))

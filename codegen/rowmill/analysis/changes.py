@@ -88,20 +88,19 @@ def schema_changes(
     """
     fitter = Fitter(options, old, writer)
     before = fitter.fit(has_versions := len(options.schema) > 1)
-    if before.misfits and not has_versions:
+    if before.set_aside and not has_versions:
         before = fitter.fit(has_versions := True)
     columns = (c for t in all_tables(fitter.written.tables) for c in t.row.columns)
     optional = {column.place for column in columns if column.optional}
-    errors = [
-        f.diagnostic for f in before.misfits if f.diagnostic.place not in optional
-    ]
+    faults = [each.diagnostic for each in before.set_aside]
+    errors = [each for each in faults if each.place not in optional]
     if writer:
         others = (each.diagnostic for each in before.findings)
         errors += (
             d for d in others if d.severity == "error" and d.code != "never-holds"
         )
     if errors or not before.plan:
-        raise CompileError(errors or [each.diagnostic for each in before.misfits])
+        raise CompileError(errors or faults)
     after = Fitter(options, new, writer).fit(has_versions)
     return SchemaComparison(before, after, options.strict, writer).changes()
 
@@ -111,7 +110,7 @@ class SchemaComparison:
 
     def __init__(self, old: Fit, new: Fit, strict: bool, writer: bool) -> None:
         self.old, self.new, self.strict = old, new, strict
-        self.set_aside = {(f.table, f.column) for f in (*old.misfits, *new.misfits)}
+        self.set_aside = {(f.table, f.column) for f in (*old.set_aside, *new.set_aside)}
         self.differences: list[Difference] = []
         if old.plan and new.plan:
             found = differences(old.schema, old.plan, new.schema, new.plan, writer)
@@ -126,10 +125,10 @@ class SchemaComparison:
 
     def in_diagnostics(self) -> Iterator[Change]:
         known: dict[tuple[str, str, str], set[str]] = {}
-        for each in (*self.old.misfits, *self.old.findings):
+        for each in (*self.old.set_aside, *self.old.findings):
             key = each.table, each.column, each.diagnostic.code
             known.setdefault(key, set()).update(each.faults)
-        for each in (*self.new.misfits, *self.new.findings):
+        for each in (*self.new.set_aside, *self.new.findings):
             found = each.diagnostic
             faults = known.get((each.table, each.column, found.code))
             is_new = faults is None or not each.faults <= faults

@@ -97,12 +97,12 @@ class ChoiceCheck:
     ) -> Mapping[str, list[str]]:
         """For each child in a choice, the first element of each branch that is not taken."""
         choices = [choice for type_ in element.types for choice in self.choices(type_)]
-        if not choices or any(covers(p, path[: len(p)]) for p in self.as_xml):
+        if not choices or any(reaches(p, path[: len(p)]) for p in self.as_xml):
             return {}
         taken = {
             child.name
             for other in self.onward[element]
-            if covers(other[:-1], path)
+            if reaches(other[:-1], path)
             for child in other[-1].node.elements
         }
         found: dict[str, list[str]] = {}
@@ -113,7 +113,7 @@ class ChoiceCheck:
         return found
 
 
-def covers(wider: ResolvedPath, path: ResolvedPath) -> bool:
+def reaches(wider: ResolvedPath, path: ResolvedPath) -> bool:
     """Whether one path reaches the elements of another, with no further predicates."""
     return len(wider) == len(path) and all(
         (one.node is two.node or not {*one.node.elements}.isdisjoint(two.node.elements))

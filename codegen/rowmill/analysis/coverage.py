@@ -22,8 +22,7 @@ def visits(plan: Plan, schema: Schema) -> Iterator[Visit]:
     """Yield the parts in the schema's order. A shared element is entered only once."""
     document, reached = StateSet(Routing(plan)), set[tuple[Element, StateSet]]()
     waiting: list[tuple[SchemaPart, str, Element | None, StateSet]] = [
-        (part, "", None, document)
-        for part in reversed(roots_of(plan, schema.roots.values()))
+        (part, "", None, document) for part in reversed(roots_of(plan, schema))
     ]
     while waiting:
         part, above, holder, state_set = waiting.pop()

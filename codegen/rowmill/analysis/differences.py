@@ -14,7 +14,7 @@ from ..runtime.names import local_name, namespace_of
 from ..schema.model import Element, Schema
 from .routing import ColumnName, Routing, SchemaPart, StateSet, parts_of, roots_of
 
-Kind = Literal["moved", "refused", "untaken", "values", "unchecked", "other"]
+DifferenceKind = Literal["moved", "refused", "untaken", "values", "unchecked", "other"]
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Difference:
     table: str  # the innermost whose rows enclose it; empty if there is none
     columns: tuple[ColumnName, ...]  # those that it, or anything in it, fills
     is_value: bool  # it is about a text or an attribute, not about a structure
-    kind: Kind = "other"
+    kind: DifferenceKind = "other"
     allows_more: bool = False  # a document can be valid now that was not before
     hurts_writer: bool = False  # something that was written may be invalid now
     holder_place: Place | None = None  # of the element that it is a part of
@@ -57,7 +57,7 @@ class Holder:
         old: SchemaPart | None,
         new: SchemaPart | None,
         what: str,
-        kind: Kind = "other",
+        kind: DifferenceKind = "other",
         more: bool = False,
         less: bool = False,
     ) -> Difference:
@@ -103,10 +103,8 @@ def differences(
     tables = {table.raw_table: table.name for table in reversed(old_plan.tables)}
     states = StateSet(Routing(old_plan)), StateSet(Routing(new_plan))
     document = Holder("", *states, is_written=writer)
-    roots = roots_of(old_plan, old.roots.values()), roots_of(
-        new_plan, new.roots.values()
-    )
-    waiting = [(document, *pair) for pair in paired(*roots)[0]]
+    roots, _, _ = paired(roots_of(old_plan, old), roots_of(new_plan, new))
+    waiting = [(document, *pair) for pair in roots]
     reached = set()
     for outer, old_part, new_part in waiting:  # grows as it goes
         yield from altered(outer, old_part, new_part)
@@ -155,7 +153,7 @@ def paired(
 
 
 def added(holder: Holder, part: SchemaPart) -> Difference:
-    kind: Kind = "refused" if holder.new_states.refuses(part) else "untaken"
+    kind: DifferenceKind = "refused" if holder.new_states.refuses(part) else "untaken"
     if holder.old_states.is_markup or any(holder.new_states.fields(part)):
         kind = "other"
     return holder.difference(None, part, "is new", kind, True, not part.optional)
@@ -196,13 +194,11 @@ def altered(holder: Holder, old: SchemaPart, new: SchemaPart) -> Iterator[Differ
         if before.label == after.label:
             what = f"({before.label}) has other facets"
         more, less = has_other_values(after, before), has_other_values(before, after)
-        kind: Kind = "other"
+        kind: DifferenceKind = "other"
         is_free = after.kind == "string" and not after.facets.enumeration
         was_bound = before.facets.enumeration or before.facets.patterns
-        if (
-            before.kind == after.kind == "string"
-            and before.whitespace != after.whitespace
-        ):
+        are_texts = before.kind == after.kind == "string"
+        if are_texts and before.whitespace != after.whitespace:
             what, kind = f"{what}, so its whitespace changes", "values"
         elif more and is_free and (was_bound or before.kind != "string"):
             kind = "unchecked"

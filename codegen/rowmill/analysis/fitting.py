@@ -26,7 +26,7 @@ class Fit:
     """What becomes of a descriptor under one version of the schema."""
 
     schema: Schema
-    misfits: Sequence[Finding]  # the errors for which something was set aside
+    set_aside: Sequence[Finding]  # the errors for which something was set aside
     # The plan for the rest, and the findings about it. None if nothing is left.
     plan: Plan | None = None
     resolved: ResolvedDescriptor | None = None
@@ -50,7 +50,7 @@ class Fitter:
 
     def fit(self, has_versions: bool) -> Fit:
         """If the descriptor `has_versions`, an alternative may be for another version."""
-        descriptor, misfits = self.written, list[Finding]()
+        descriptor, set_aside = self.written, list[Finding]()
         if has_versions:
             # Names come from the first alternative, so they are given before any goes.
             named, _ = with_all_names(descriptor, Report())
@@ -58,25 +58,27 @@ class Fitter:
             descriptor = for_first_version(descriptor, self.schema, keeps_others=False)
         while descriptor.tables:
             self.compiler.format = self.format.with_descriptor(descriptor)
-            subjects = Subjects(descriptor, self.prefix)
+            index = PlaceIndex(descriptor, self.prefix)
             try:
                 expanded, plan = self.compiler.compile()
             except CompileError as error:
                 errors = [d for d in error.diagnostics if d.severity == "error"]
                 # A REF to a table that was set aside is no fault of its own.
-                own = [d for d in errors if not (misfits and d.code == "unknown-table")]
-                misfits += map(subjects.finding, own)
+                own = [
+                    d for d in errors if not (set_aside and d.code == "unknown-table")
+                ]
+                set_aside += map(index.finding, own)
                 places = {id(each.place) for each in errors}
-                tables = tuple(subjects.without(descriptor.tables, places))
+                tables = tuple(index.without(descriptor.tables, places))
                 if tables == descriptor.tables:
                     break
                 descriptor = replace(descriptor, tables=tables)
             else:
                 resolved = ResolvedDescriptor(expanded, self.schema, self.prefix)
-                others = map(subjects.finding, self.diagnostics(plan))
+                others = map(index.finding, self.diagnostics(plan))
                 found = [*others, *findings(resolved)]
-                return Fit(self.schema, misfits, plan, resolved, found)
-        return Fit(self.schema, misfits)
+                return Fit(self.schema, set_aside, plan, resolved, found)
+        return Fit(self.schema, set_aside)
 
     def diagnostics(self, plan: Plan) -> Sequence[Diagnostic]:
         try:
@@ -85,7 +87,7 @@ class Fitter:
             return error.diagnostics
 
 
-class Subjects:
+class PlaceIndex:
     """Tells the table and column of a diagnostic, by its place in the descriptor.
 
     Places are told apart by identity, since two on one line can be equal.
@@ -115,9 +117,7 @@ class Subjects:
             if id(table.place) in places or id(row.place) in places:
                 continue
             names = {self.by_place[id(c.place)][1]: c for c in row.columns}
-            gone = {
-                name for name, column in names.items() if id(column.place) in places
-            }
+            gone = {name for name in names if id(names[name].place) in places}
             row = replace(
                 row,
                 key=row.key if gone.isdisjoint(key_parts(names, row.key)) else None,

@@ -34,7 +34,7 @@ def left_out(plan: Plan, schema: Schema) -> Iterator[Diagnostic]:
 def unit_survey(plan: Plan, schema: Schema) -> Iterator[Diagnostic]:
     """For each root: its natural records, and how each numbered unit would fare."""
     finder = ExampleFinder(schema)
-    for part in roots_of(plan, schema.roots.values()):
+    for part in roots_of(plan, schema):
         assert part.element
         root = part.element
         faults = {unit: check_unit(unit, root, None, finder) for unit in (2, 3)}

@@ -135,9 +135,8 @@ class ResolvedDescriptor:
     ) -> None:
         self.descriptor = descriptor
         self.sources = sources = SourcePlanner(PathResolver(schema, Report()))
-        planner = TablePlanner(
-            sources, ColumnPlanner(sources, is_drafted=False), prefix
-        )
+        columns = ColumnPlanner(sources, is_drafted=False)
+        planner = TablePlanner(sources, columns, prefix)
         planner.plan(descriptor)
         self.witness = Witness(sources)
         self.solver = ConditionSolver(sources.resolver.finder)
@@ -145,7 +144,7 @@ class ResolvedDescriptor:
         self.columns: list[ResolvedColumn] = []
         for table in self.tables:
             mappings = {column.name: column.mapping for column in table.columns}
-            for spec, values in planner.columns.values.get(id(table.row_set), ()):
+            for spec, values in planner.values_of(table):
                 mapping = mappings.get(spec.name or "", table.name_column)
                 assert isinstance(mapping, ColumnMapping)
                 self.columns.append(ResolvedColumn(table, spec, values, mapping))

@@ -11,7 +11,7 @@ from ..plan import Plan
 from ..plan.mapping import ColumnMapping
 from ..plan.state_actions import REFUSE, START, StateActions, look_up
 from ..runtime.names import local_name
-from ..schema.model import Element, SimpleType, Type
+from ..schema.model import Element, Schema, SimpleType, Type
 
 ColumnName = tuple[str, str]  # its table's, and its own
 
@@ -148,8 +148,9 @@ class StateSet:
         return any(part.kind in state.refuses for state in self.states)
 
 
-def roots_of(plan: Plan, roots: Iterable[Element]) -> list[SchemaPart]:
+def roots_of(plan: Plan, schema: Schema) -> list[SchemaPart]:
     """The global elements that a plan reads documents of."""
     document = StateSet(Routing(plan))
+    roots = schema.roots.values()
     parts = (SchemaPart("elements", root.name, root.place, root) for root in roots)
     return [part for part in parts if document.child(part).names]

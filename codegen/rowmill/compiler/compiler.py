@@ -189,7 +189,7 @@ class Compiler:
             stored, drafted = format.read_text(text), descriptor
             if (names := stored.names) != self.options.names:
                 drafted, _ = self._run_passes(format.with_names(names), seen)
-            if wider := format.widened(stored, drafted):
+            if wider := format.extended(stored, drafted):
                 self.followed = text
                 seen = seen if format.is_open(wider) else None
                 descriptor, plan = self._run_passes(format.with_descriptor(wider), seen)

@@ -135,9 +135,8 @@ def without_names(simple: SimpleType) -> SimpleType:
     """The type without its names, so that a renamed type compares equal."""
     item = simple.item and without_names(simple.item)
     members = tuple(map(without_names, simple.members))
-    facets = replace(
-        simple.facets, enumeration=tuple(sorted(simple.facets.enumeration))
-    )
+    listed = tuple(sorted(simple.facets.enumeration))
+    facets = replace(simple.facets, enumeration=listed)
     return replace(simple, label="", name="", item=item, members=members, facets=facets)
 
 

@@ -97,7 +97,7 @@ class RegexReader:
             if found := QUANTIFIER.match(self.text, self.at):
                 self.at = found.end()
                 source += found[0]
-                part = Expression("sequence", (part,), *bounds_of(found))
+                part = Expression("sequence", (part,), *counts_of(found))
             regex += source
             parts.append(part)
         return regex, Expression("sequence", tuple(parts))
@@ -157,7 +157,7 @@ class RegexReader:
         return "-".join(escaped(end, "[]^-&~|") for end in ends)
 
 
-def bounds_of(quantifier: re.Match[str]) -> tuple[int, int | None]:
+def counts_of(quantifier: re.Match[str]) -> tuple[int, int | None]:
     if quantifier[0] in BOUNDS:
         return BOUNDS[quantifier[0]]
     least, has_comma, most = quantifier.groups()

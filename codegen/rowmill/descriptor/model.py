@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import product
 from typing import Any, Literal
 
 from ..diagnostics import Place
@@ -199,3 +200,25 @@ def all_tables(tables: Iterable[TableSpec]) -> Iterator[TableSpec]:
     for table in tables:
         yield table
         yield from all_tables(table.row.tables)
+
+
+def paths_of(table: TableSpec, above: Node = HERE) -> Node:
+    """The paths to its rows. `above` has those to the enclosing node."""
+    ways = product(above, table.within, table.node, table.row.node)
+    return tuple(sum(parts, ()) for parts in ways)
+
+
+def row_paths(
+    tables: Iterable[TableSpec], above: Node
+) -> Iterator[tuple[Path, TableSpec]]:
+    """Each table, before its children, with each whole path to its rows."""
+    for table in tables:
+        paths = paths_of(table, above)
+        yield from ((path, table) for path in paths)
+        yield from row_paths(table.row.tables, paths)
+
+
+def path_from(row: Path, path: Path) -> Path:
+    """Where a column's path leads from its row, once any `..` is taken."""
+    climbs = path.count(UP)
+    return row[: max(0, len(row) - climbs)] + path[climbs:]

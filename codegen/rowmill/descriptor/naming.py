@@ -113,9 +113,8 @@ class SnakeStyle(NameStyle):
 def snake_name(name: str) -> str:
     """Its words in lower case, joined by `_`. Other characters only part words."""
     kept = "".join(c if c.isalnum() or category(c)[0] == "M" else " " for c in name)
-    starts = [
-        found.start() for found in _WORD_START.finditer("".join(map(_case_of, kept)))
-    ]
+    cases = "".join(map(_case_of, kept))
+    starts = [found.start() for found in _WORD_START.finditer(cases)]
     words = (kept[start:end] for start, end in pairwise([0, *starts, len(kept)]))
     return "_".join(" ".join(words).lower().split())
 

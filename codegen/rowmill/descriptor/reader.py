@@ -74,9 +74,8 @@ class DescriptorReader:
     def root(self, roots: tuple[str, ...]) -> etree._Element:
         element = self._parse()
         if (tag_name := local_name(element.tag)) not in roots:
-            message = (
-                f"a descriptor starts with <{'> or <'.join(roots)}>, not <{tag_name}>"
-            )
+            wanted = "> or <".join(roots)
+            message = f"a descriptor starts with <{wanted}>, not <{tag_name}>"
             is_xsd = namespace_of(element.tag) == XS
             hint = "an XSD goes after -s" if is_xsd else "rowmill init drafts one"
             self._give_up(message, self._place(element), hint)
@@ -210,9 +209,9 @@ class DescriptorReader:
             and "a TABLE has REF or DELETES, not both",
         )
         row = rows[0] if rows else Row(place=part.place)
-        return (
-            TableSpec(row, **part.values, place=part.place) if allowed and row else None
-        )
+        if not (allowed and row):
+            return None
+        return TableSpec(row, **part.values, place=part.place)
 
     def _row(
         self, part: DescriptorElement, outermost: bool, refers: bool

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import product
 
 from ..descriptor.model import (
     HERE,
@@ -16,6 +15,7 @@ from ..descriptor.model import (
     Row,
     TableSpec,
     all_tables,
+    paths_of,
 )
 from ..descriptor.naming import DistinctNames, style_of
 from ..diagnostics import Report
@@ -86,12 +86,6 @@ def _lineage(above: Sequence[str], *nodes: Node) -> list[str]:
         local = step.name.local
         names.append(local if local != "*" else names[-1] if names else "root")
     return names
-
-
-def paths_of(table: TableSpec, above: Node = HERE) -> Node:
-    """The paths to its rows. `above` has those to the enclosing node."""
-    ways = product(above, table.within, table.node, table.row.node)
-    return tuple(sum(parts, ()) for parts in ways)
 
 
 def _is_data_named(table: TableSpec) -> bool:

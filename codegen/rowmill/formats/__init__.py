@@ -5,7 +5,8 @@
 - `xml.py`, `json/`, `text/`: the three formats.
 - `picking.py`, `xml_picking.py`: the descriptor that `--row` and `--column` stand for.
 - `descriptor_xsd.py`: writes the XSD of their descriptors, for editors.
-- `widening.py`: adds a new draft's tables and columns to a stored descriptor.
+- `extending.py`: adds a new draft's tables and columns to a stored descriptor.
+- `comparing.py`: whether a new descriptor would fill a stored column with other values.
 
 `compiler/formats.py` lists the formats and chooses among them.
 """

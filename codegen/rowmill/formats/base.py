@@ -47,9 +47,9 @@ class Format(ABC, Generic[D, S]):
     def __init__(self, options: FormatOptions, report: Report) -> None:
         self.options = options
         path = options.descriptor
-        self.written = (
-            None if path is None else self.read(descriptor_file(path), report)
-        )
+        self.written: D | None = None
+        if path is not None:
+            self.written = self.read(descriptor_file(path), report)
         self.style = style_of(options.names)
         if options.names and (written := cast(Any, self.written)):
             self.written = replace(written, names=options.names)
@@ -87,7 +87,7 @@ class Format(ABC, Generic[D, S]):
         """Return the descriptor as the text of its file."""
 
     @abstractmethod
-    def widened(self, stored: D, drafted: D) -> D | None:
+    def extended(self, stored: D, drafted: D) -> D | None:
         """Add to `stored` what only `drafted` takes. None if it is for other documents."""
 
     def read_text(self, text: str) -> D:

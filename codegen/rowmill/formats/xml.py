@@ -25,9 +25,9 @@ from ..runtime.options import Options
 from ..schema.model import Schema, SimpleType
 from ..schema.versions import read_versions
 from .base import Format
+from .extending import extended, shares_root
 from .options import FormatOptions
 from .picking import read_pick
-from .widening import shares_root, widened
 from .xml_picking import picked_xml, xml_path_reader
 
 
@@ -78,9 +78,8 @@ class XmlFormat(Format[Descriptor, Sample]):
             report.give_up("nothing-to-compile", message)
         if self.envelope and schema.inferred and not schema.roots:
             message = f"none of the samples has a document in {options.envelope}"
-            report.give_up(
-                "root", message, hint="give the path to the document's parent"
-            )
+            hint = "give the path to the document's parent"
+            report.give_up("root", message, hint=hint)
         root, style = options.root, self.style
         if options.picks:
             pick = read_pick(options, xml_path_reader, report)
@@ -101,8 +100,8 @@ class XmlFormat(Format[Descriptor, Sample]):
     def text(self, descriptor: Descriptor) -> str:
         return descriptor_text(descriptor)
 
-    def widened(self, stored: Descriptor, drafted: Descriptor) -> Descriptor | None:
-        return widened(stored, drafted) if shares_root(stored, drafted) else None
+    def extended(self, stored: Descriptor, drafted: Descriptor) -> Descriptor | None:
+        return extended(stored, drafted) if shares_root(stored, drafted) else None
 
 
 def read_envelope(path: str, report: Report) -> Node:

@@ -209,7 +209,7 @@ class RecordedLoad:
 
     def refuse_other_meanings(self) -> None:
         """An empty COLUMNLIST follows the data, which may differ from the stored data."""
-        from ..formats.widening import changed_meaning  # slow to import
+        from ..formats.comparing import changed_meaning  # slow to import
 
         compiler = self.compiler
         for text in self.earlier.descriptors:

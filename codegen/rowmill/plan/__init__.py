@@ -7,13 +7,14 @@ All decisions about a parser are made here. `compiler/pipeline.py` runs the pass
 - `tables.py`, `keys.py`: the rows, key and joins of each table.
 - `deletes.py`: the columns by which a DELETES table names another's KEY.
 - `columns.py`: one column. `conversions.py`: how its text becomes a typed value.
+- `doubts.py`: the note about a column that stays text.
 - `guarantees.py`: which columns are never null, and which have only certain texts.
 - `paths.py`: resolves the descriptor's paths against the schema.
 - `path_tree.py`: the tree of those paths, with what is to be stored at each node.
 - `sources.py`: the raw fields, links and predicates that bring a value to its row.
-- `states.py`: turns the path tree into the state machine.
-- `versions.py`, `merging.py`, `first_version.py`: for several versions of a schema, the
-  columns that some cannot fill, the states that they share, and the writer's paths.
+- `states.py`: turns the path tree into the state machine. `shared_states.py` shortens it.
+- `versions.py`, `first_version.py`: for several versions of a schema, the columns that
+  some cannot fill, and the writer's paths.
 - `envelopes.py`: the states around a document that stands in an envelope.
 - `watching.py`: states that notice a `--row` at a path that the sample lacks.
 - `comments.py`: a column's comment, from the schema's documentation.

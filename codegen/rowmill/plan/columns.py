@@ -210,9 +210,8 @@ class ColumnPlanner:
         )
         keys = self.plan(key, items)
         self.values.pop(id(items), None)  # it is no table's column
-        return (
-            keys.mapping if keys and isinstance(keys.mapping, ColumnMapping) else None
-        )
+        mapping = keys and keys.mapping
+        return mapping if isinstance(mapping, ColumnMapping) else None
 
 
 def as_decimals(types: list[SimpleType]) -> list[SimpleType]:

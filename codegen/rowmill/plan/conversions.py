@@ -1,13 +1,13 @@
 """How a column's text becomes its value: from its COLUMN, and from the schema's types."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from ..descriptor.date_formats import has_clock, has_day, type_mismatch
 from ..descriptor.model import ColumnSpec
 from ..descriptor.settings import MOMENTS, OFX_FORMAT
-from ..diagnostics import Diagnostic, Report
+from ..diagnostics import Report
 from ..drafting.exact import (
     ANY_FRACTION,
     JSON_SPELLINGS,
@@ -15,7 +15,6 @@ from ..drafting.exact import (
     exact_spelling,
 )
 from ..drafting.readings import InferredType
-from ..drafting.spellings import spoiled_by
 from ..runtime.conversion import value_types
 from ..runtime.conversion.extracts import Extract
 from ..runtime.conversion.formats import Formats
@@ -27,6 +26,7 @@ from ..runtime.conversion.values import STRING, Conversion, TextStep
 from ..runtime.conversion.zones import Zone
 from ..runtime.xml.canonical import Canonical
 from ..schema.model import NUMBERS, SimpleType
+from .doubts import note_doubt
 
 VALUE_TYPES = {
     "string": STRING,
@@ -103,9 +103,8 @@ def conversion_of(
     """
     simple, is_drafted = column.sampled or simple, is_drafted or bool(column.sampled)
     is_typed_by_user = column.type and not is_drafted
-    is_respelled = (
-        column.pattern or column.formats or column.decimal or column.thousands
-    )
+    has_separators = column.decimal or column.thousands
+    is_respelled = column.pattern or column.formats or has_separators
     is_as_inferred = is_drafted or not (column.type or is_respelled)
     if not (is_typed_by_user or is_respelled or column.nulls):
         note_doubt(column, simple, report)
@@ -117,7 +116,7 @@ def conversion_of(
         steps.append(Canonical())
     if column.pattern:
         steps.append(Extract(column.pattern))
-    if name in NUMBERS and (column.decimal or column.thousands):
+    if name in NUMBERS and has_separators:
         steps.append(Separators(point_of(column), column.thousands or ""))
     if name in MOMENTS and column.formats == OFX_FORMAT:
         steps.append(OfxMoment(name))
@@ -158,37 +157,6 @@ def conversion_of(
 
 def point_of(column: ColumnSpec) -> str:
     return column.decimal or ("," if column.thousands == "." else ".")
-
-
-def note_doubt(column: ColumnSpec, simple: SimpleType, report: Report) -> None:
-    """Say why a column stays text that nearly has a type, and how to give it that."""
-    simple = union_with_markers(simple) or simple
-    if isinstance(simple, InferredType) and simple.doubt:
-        message = f"the column {column.name} stays text: it has {simple.doubt}"
-        hint = f"to type it, {simple.advice}"
-        report.add(Diagnostic("note", "stays-text", message, column.place, hint))
-
-
-def union_with_markers(union: SimpleType) -> InferredType | None:
-    """The doubt about a union of one kind of value and a few words, such as N/A."""
-
-    def members_of(simple: SimpleType) -> Iterator[SimpleType]:
-        for member in simple.members:
-            yield from members_of(member) if member.members else [member]
-
-    def words_of(member: SimpleType) -> Sequence[str]:
-        patterns = "|".join(p for step in member.facets.patterns for p in step)
-        are_literal = re.fullmatch(r"[\w/| -]+", patterns)
-        return member.facets.enumeration or (patterns.split("|") if are_literal else ())
-
-    members = list(members_of(union)) if union.kind == "string" else []
-    kinds = {member.kind for member in members} - {"string"}
-    if "decimal" in kinds:
-        kinds.discard("integer")
-    words = [words_of(member) for member in members if member.kind == "string"]
-    if len(kinds) != 1 or not (words and all(words) and kinds <= {*NUMBERS, *MOMENTS}):
-        return None
-    return spoiled_by({word for own in words for word in own}, f'TYPE="{kinds.pop()}"')
 
 
 def with_nulls(conversion: Conversion, markers: tuple[str, ...]) -> Conversion:

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 from ..descriptor.model import (
     ANY_STEP,
-    UP,
     ColumnSpec,
     Descriptor,
     Node,
     Path,
     TableSpec,
+    path_from,
 )
 from ..diagnostics import Report
 from ..schema.model import Schema
@@ -35,8 +35,7 @@ def for_first_version(
 
     def ordered(above: Path, node: Node, column: ColumnSpec | None = None) -> Node:
         def is_missing(path: Path) -> bool:
-            climbs = path.count(UP)
-            return not exists(above[: len(above) - climbs] + path[climbs:], column)
+            return not exists(path_from(above, path), column)
 
         if keeps_others:
             return tuple(sorted(node, key=is_missing))

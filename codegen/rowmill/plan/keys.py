@@ -59,12 +59,8 @@ def checked_key_parts(
     for part in parts:
         if part not in names:
             message = f"KEY names no column of this table: {part}"
-            hint = (
-                suggest(key or "", names)
-                if " " in "".join(names)
-                else suggest(part, names)
-            )
-            report.error("unknown-key", message, place, hint)
+            meant = (key or "") if " " in "".join(names) else part
+            report.error("unknown-key", message, place, suggest(meant, names))
     if len(set(parts)) < len(parts):
         report.error("contradiction", f"KEY names a column twice: {key}", place)
     return parts

@@ -52,6 +52,8 @@ def shown(path: ResolvedPath) -> str:
 
 
 class LocalNames(PathWriter):
+    """Spells paths without their prefixes, for messages."""
+
     def name(self, name: Name) -> str:
         return name.local
 
@@ -146,10 +148,9 @@ class PathResolver:
             others = [t for t in paths if t not in declared]
             if not (undeclared or step.name.local == "*"):
                 others = [t for t in others if self.admits_any(t[-1].node)]
-                if not (declared or others) and self.report_missing_element(
-                    paths, step.name, place
-                ):
-                    others = list(paths)
+                if not (declared or others):
+                    may_take = self.report_missing_element(paths, step.name, place)
+                    others = list(paths) if may_take else []
             taken = declared + others
             paths = [self.descend(path, step, place, undeclared) for path in taken]
         return list(paths)
@@ -259,10 +260,8 @@ class PathResolver:
         """Only its root tells a document's version, so no two versions may have the same."""
         firsts: dict[str, Element] = {}
         for root in roots:
-            first, version = (
-                firsts.setdefault(root.name, root),
-                self.versions[root.version],
-            )
+            first = firsts.setdefault(root.name, root)
+            version = self.versions[root.version]
             # `*` also takes the elements of imported schemas, which versions may share.
             is_own = namespace_of(root.name) == namespace_of(next(iter(version.roots)))
             if first is not root and (is_own or test.local != "*"):

@@ -15,10 +15,10 @@ from ..descriptor.model import (
     Row,
     TableSpec,
     all_tables,
+    paths_of,
 )
 from ..descriptor.naming import AS_WRITTEN, style_of
 from ..diagnostics import Place, suggest
-from ..drafting.expand import paths_of
 from ..runtime.rows.keys import ORDER
 from .columns import ColumnPlanner
 from .deletes import Deletes, with_deletes
@@ -34,7 +34,7 @@ from .paths import (
     end_nodes,
     shown_with_predicates,
 )
-from .sources import RowSet, SourcePlanner
+from .sources import ResolvedValue, RowSet, SourcePlanner
 from .witness import Witness
 
 
@@ -341,9 +341,8 @@ class TablePlanner:
             if column.name in parts and column.type.startswith(("list", "map")):
                 message = f"the KEY {column.name} can have several values in one row"
                 hint = 'pick one with a predicate such as [1], or assert LIST="false"'
-                proof = self.second_value(
-                    pending, row.columns[names.index(column.name)]
-                )
+                spec = row.columns[names.index(column.name)]
+                proof = self.second_value(pending, spec)
                 self.report.error("key-repeats", message, row.place, hint, *proof)
 
     def second_value(
@@ -354,6 +353,12 @@ class TablePlanner:
         if value is None or not (elements := elements_at(value.paths)):
             return None, ""
         return elements[0].place, Witness(self.sources).two_values(value)
+
+    def values_of(
+        self, table: PendingTable
+    ) -> list[tuple[ColumnSpec, list[ResolvedValue]]]:
+        """Its planned columns, each with what its alternatives lead to."""
+        return self.columns.values.get(id(table.row_set), [])
 
     def key_type(self, name: str) -> str:
         pending = self.pending_tables[name.removeprefix(self.prefix)]

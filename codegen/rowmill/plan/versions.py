@@ -31,7 +31,7 @@ class VersionGaps:
         self.schema = schema
         self.tables = list(tables.pending_tables.values())
         self.sources = tables.sources
-        self.values = tables.columns.values
+        self.columns_of = tables.values_of
         roots = tables.resolver.document.edges.values()
         self.read = {version for root in roots for version in root.versions}
 
@@ -108,11 +108,6 @@ class VersionGaps:
         return draft.with_columns(
             lambda t, c: replace(c, node=nodes.get((t.name, c.name), c.node))
         )
-
-    def columns_of(
-        self, table: PendingTable
-    ) -> list[tuple[ColumnSpec, list[ResolvedValue]]]:
-        return self.values.get(id(table.row_set), [])
 
     def names(self, versions: set[int]) -> str:
         return listed([str(self.schema.versions[n].files[0]) for n in sorted(versions)])

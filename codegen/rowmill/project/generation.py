@@ -9,7 +9,7 @@ from ..diagnostics import Diagnostic
 from ..module_form import INSTALLED, Form
 from .settings import ProjectParser
 from .shared_runtime import CannotGenerate, files_for, package_for
-from .stamps import covers, inputs_digest, with_stamp
+from .stamps import covers, has_stamp, inputs_digest, with_stamp
 
 STANDARD_OUTPUT = "-"
 
@@ -55,9 +55,7 @@ def generated(parser: ProjectParser, trusts_stamp: bool) -> Generated:
     inputs = inputs_digest(parser, form)
     source = text_of(output) if trusts_stamp else None
     diagnostics: tuple[Diagnostic, ...] = ()
-    if not (
-        source and inputs and "\n" in source and with_stamp(source, inputs) == source
-    ):
+    if not (source and inputs and has_stamp(source, inputs)):
         source, diagnostics = compiled_module(parser, form, inputs)
     folder = runtime_folder(parser)
     files = files_for(source, folder, form.runtime) if folder and form.runtime else {}
@@ -76,9 +74,9 @@ def compiled_module(
         raise CannotGenerate(
             '--lean cannot be combined with UNMAPPED="warn": a lean module gives no notices'
         )
-    write_plan, diagnostics = (
-        compiler.write_plan() if parser.writer else (None, plan.diagnostics)
-    )
+    write_plan, diagnostics = None, plan.diagnostics
+    if parser.writer:
+        write_plan, diagnostics = compiler.write_plan()
     if plan.rules or write_plan:
         from ..compiler.standalone import for_standard_library
 

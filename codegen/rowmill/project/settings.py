@@ -159,6 +159,8 @@ def read_project(file: Path, needs_outputs: bool) -> Project | None:
 
 
 class ProjectReader:
+    """Reads the `[tool.rowmill]` of one file, and collects its faults."""
+
     def __init__(self, file: Path) -> None:
         self.file = file
         self.report = Report()

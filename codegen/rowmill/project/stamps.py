@@ -103,6 +103,10 @@ def without_stamp(source: str) -> str:
 def with_stamp(source: str, inputs: str) -> str:
     source = without_stamp(source)
     digest = sha256(f"{inputs}{source}".encode()).hexdigest()[:32]
-    return source.replace(
-        "\n", f"\n# Digest for `rowmill generate --check`: {digest}\n", 1
-    )
+    stamp = f"# Digest for `rowmill generate --check`: {digest}"
+    return source.replace("\n", f"\n{stamp}\n", 1)
+
+
+def has_stamp(source: str, inputs: str) -> bool:
+    """Whether a module is as it was generated from these inputs."""
+    return bool(STAMP.search(source)) and with_stamp(source, inputs) == source

@@ -61,10 +61,6 @@ def ranges_of(escape: str) -> str:
     """
     ranges = _ranges(escape[3:-1])
     return "".join(
-        (
-            f"{_spelled(start)}-{_spelled(stop - 1)}"
-            if stop - start > 1
-            else _spelled(start)
-        )
+        _spelled(start) + (f"-{_spelled(stop - 1)}" if stop - start > 1 else "")
         for start, stop in (_complement(ranges) if escape[1] == "P" else ranges)
     )

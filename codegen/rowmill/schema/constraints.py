@@ -89,9 +89,8 @@ class ConstraintReader:
 
         def named_by(attribute: str) -> str:
             prefix, _, local = source.get(attribute, "").strip().rpartition(":")
-            return local and qualified(
-                source.nsmap.get(prefix or None) or adopted, local
-            )
+            namespace = source.nsmap.get(prefix or None) or adopted
+            return local and qualified(namespace, local)
 
         own = qualified(_target(source, adopted), source.get("name", "").strip())
         constraint = IdentityConstraint(

@@ -51,9 +51,7 @@ def _references(node: Node) -> Iterator[Key]:
 
 
 class Definitions:
-    """An index of the global definitions, which finds defects before xmlschema meets
-    them.
-    """
+    """An index of the global definitions, which finds defects before xmlschema does."""
 
     def __init__(
         self, documents: Documents, built_in: Mapping[str, Container[str]]

@@ -71,10 +71,8 @@ class Documents:
 
     def documentation(self, *nodes: Node) -> str:
         """The documentation of the first node that has any."""
-        texts = (
-            documentation_of(self.annotated[n]) for n in nodes if n in self.annotated
-        )
-        return next(filter(None, texts), "")
+        sources = (self.annotated[node] for node in nodes if node in self.annotated)
+        return next(filter(None, map(documentation_of, sources)), "")
 
     def place(self, node: Node) -> Place | None:
         return Place(*self.lines[node]) if node in self.lines else None
@@ -105,6 +103,8 @@ def read_documents(path: Path, schema_dirs: Sequence[Path]) -> Documents:
 
 
 class _Loader:
+    """Follows the links that name a local file, and keeps the others in `unresolved`."""
+
     def __init__(self) -> None:
         self.documents = Documents()
         self.namespaces: set[str] = set()
@@ -138,12 +138,10 @@ class _Loader:
         if (source, "") in self._loaded:
             return []
         self._loaded.add((source, ""))
-        links = [
-            Link(
-                location, e.get("namespace", ""), True, path, Place(str(path), _line(e))
-            )
-            for e, location in wsdl_links(source)
-        ]
+        links = []
+        for link, location in wsdl_links(source):
+            place = Place(str(path), _line(link))
+            links.append(Link(location, link.get("namespace", ""), True, path, place))
         for schema in embedded_schemas(source):
             links += self._load_schema(schema, path, "")
         return links
@@ -156,9 +154,8 @@ class _Loader:
         if (source, namespace) in self._loaded:
             return []
         if namespace in _BUILT_IN:
-            Report().give_up(
-                "schema-not-xsd", f"{namespace} is built in", Place(str(path))
-            )
+            message = f"{namespace} is built in"
+            Report().give_up("schema-not-xsd", message, Place(str(path)))
         self._loaded.add((source, namespace))
         self.namespaces.add(namespace)
 

@@ -55,9 +55,8 @@ class UniqueNames:
 
     def first_free(self, *candidates: str) -> str:
         """Take the first free candidate, or else the last one with a number added."""
-        return next(
-            filter(self.take, chain(candidates, self._numbered(candidates[-1])))
-        )
+        names = chain(candidates, self._numbered(candidates[-1]))
+        return next(filter(self.take, names))
 
     def _numbered(self, stem: str) -> Iterator[str]:
         for number in self._numbers.setdefault(stem, count(2)):

@@ -53,9 +53,8 @@ def simple_of(xsd: Any) -> SimpleType:
     elif isinstance(xsd, XsdUnion):
         simple = _union(xsd.member_types)
     else:
-        simple = _restricted(
-            SimpleType() if xsd.base_type is None else simple_of(xsd.base_type), xsd
-        )
+        base = SimpleType() if xsd.base_type is None else simple_of(xsd.base_type)
+        simple = _restricted(base, xsd)
     label = label_of(xsd.name) if xsd.name else simple.label
     return replace(simple, label=label, name=xsd.name or "")
 

@@ -95,6 +95,8 @@ def _global_maps(documents: Documents) -> Any:
 
 
 class _ModelBuilder:
+    """Makes each declaration's `Element` and each definition's `Type` once, on demand."""
+
     def __init__(
         self, documents: Documents, maps: Any, report: Report, version: int
     ) -> None:

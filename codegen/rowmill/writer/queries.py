@@ -18,7 +18,7 @@ from ..extras import require
 from ..runtime.errors import WriteError
 from ..runtime.writing.input_rows import ROWS_AT_A_TIME, ColumnBatch
 from ..runtime.writing.write_plan import TableTemplate
-from .row_files import arrow_batches, batch_of, header_batch
+from .batches import arrow_batches, batch_of, header_batch
 
 NO_ROWS = "--query must be a statement that returns rows"
 

@@ -33,9 +33,8 @@ def text_for(node: Node, variant: int, times: int) -> str:
         parts = (parts[variant % len(parts)],)
     text = "".join(text_for(part, variant, times) for part in parts)
     most = MOST_REPEATS if node.most is None else node.most
-    return text * min(
-        max(node.least, times), most, MOST_REPEATS // (len(text) or 1) + 1
-    )
+    fitting = MOST_REPEATS // (len(text) or 1) + 1
+    return text * min(max(node.least, times), most, fitting)
 
 
 @lru_cache(maxsize=1024)

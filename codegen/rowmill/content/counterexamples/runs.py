@@ -53,6 +53,8 @@ def names_in(run: Sequence[str], shape: Shape) -> tuple[str, ...]:
 
 
 class RunSearch:
+    """Searches a content model for a run that has any of these shapes."""
+
     def __init__(self, finder: ExampleFinder, shapes: Sequence[Shape]) -> None:
         self.finder = finder
         self.shapes = shapes

@@ -117,15 +117,13 @@ class ContentSearch:
                 break
             for element, target in self.edges(vertex):
                 if element is None:
-                    heappush(
-                        queue, (size, next(order), (target, condition), here, None)
-                    )
+                    there = target, condition
+                    heappush(queue, (size, next(order), there, here, None))
                     continue
                 for after, tree in step(condition, element):
                     if tree and (there := (target, after)) not in reached_by:
-                        heappush(
-                            queue, (size + tree.size, next(order), there, here, tree)
-                        )
+                        total = size + tree.size
+                        heappush(queue, (total, next(order), there, here, tree))
         children = []
         while here:
             here, tree = reached_by[here]

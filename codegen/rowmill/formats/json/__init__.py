@@ -4,7 +4,8 @@ It uses XML's descriptor model and table planning, with keys where XML has eleme
 
     format      what the compiler calls
     descriptor  the attributes of JSONLOADFORMAT, and paths of keys
-    samples     what sample JSON holds at each path
+    shapes      what sample JSON holds at each path
+    samples     reads the samples into those
     draft       a descriptor from samples
     picking     a descriptor from `--row` and `--column`
     expand      the names and columns that a user's descriptor leaves out

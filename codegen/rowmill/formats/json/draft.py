@@ -23,7 +23,8 @@ from ...descriptor.naming import (
 )
 from ...drafting.draft_table import DraftTable, StoredAs
 from .descriptor import OWN_KEY, key_of, key_step
-from .samples import JsonSample, JsonShape, categories, is_keyed_by_data, merged
+from .samples import JsonSample
+from .shapes import JsonShape, categories, is_keyed_by_data, merged
 
 ANY = key_step(None)
 JsonTable = DraftTable[JsonShape]

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from ...descriptor.model import UP, Descriptor, Node, TableSpec
+from ...descriptor.model import UP, Descriptor, Node, TableSpec, paths_of
 from ...descriptor.naming import DistinctNames
 from ...diagnostics import Place, Report, suggest
-from ...drafting.expand import paths_of, with_all_names
+from ...drafting.expand import with_all_names
 from .descriptor import key_of
 from .draft import named_columns, named_tables, table_of
-from .samples import JsonSample, JsonShape, merged
+from .samples import JsonSample
+from .shapes import JsonShape, merged
 
 
 def expand_json(

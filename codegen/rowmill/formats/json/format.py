@@ -7,8 +7,8 @@ from ...descriptor.writer import descriptor_text
 from ...diagnostics import Report
 from ...runtime.json.reader import JSON_EXTENSIONS
 from ..base import Format
+from ..extending import extended
 from ..picking import read_pick
-from ..widening import widened
 from .descriptor import JSON_ROOT, JSON_SETTINGS, KeyReader, KeyWriter
 from .draft import draft_json
 from .expand import expand_json
@@ -23,7 +23,7 @@ class JsonFormat(Format[Descriptor, JsonSample]):
     openings = (b"{", b"[")
     first_sample = None  # a late key can turn columns into a table
     sample = staticmethod(sample_json)
-    widened = staticmethod(widened)
+    extended = staticmethod(extended)
 
     def read(self, path: DescriptorFile, report: Report) -> Descriptor:
         return read_descriptor(path, report, JSON_SETTINGS)

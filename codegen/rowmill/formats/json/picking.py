@@ -12,7 +12,8 @@ from ..picking import Pick, RowFinder, add_as_errors, picked_table, with_picked_
 from .descriptor import key_of, key_step
 from .draft import ANY, table_word, words
 from .expand import expand_json, member_of, shape_at
-from .samples import JsonSample, JsonShape, categories, merged
+from .samples import JsonSample
+from .shapes import JsonShape, categories, merged
 
 
 def picked_json(

@@ -15,7 +15,6 @@ from ...runtime.inputs.streams import Input
 from ...runtime.options import Options
 from ...runtime.text.program import TEXT_EXTENSIONS
 from ..base import Format
-from ..widening import widened_text
 from .descriptor import TextDescriptor, TextTable
 from .descriptor_reader import read_text_descriptor
 from .descriptor_writer import spelled_rule, text_descriptor_text
@@ -23,6 +22,7 @@ from .drafting.known import OFX_NAME
 from .drafting.ofx import ofx_tables, with_values_only
 from .drafting.splits import likely_splits
 from .drafting.survey import WHOLE_RECORD, FieldSurvey, head_of
+from .extending import extended_text
 from .settings import ROOT, encoding_named
 from .splitting import tells_line_ends_apart
 
@@ -41,7 +41,7 @@ class TextFormat(Format[TextDescriptor, TextSample]):
     openings = (b"",)
     read = staticmethod(read_text_descriptor)
     text = staticmethod(text_descriptor_text)
-    widened = staticmethod(widened_text)
+    extended = staticmethod(extended_text)
 
     @classmethod
     def owns(cls, name: str, opening: bytes) -> bool:
@@ -113,14 +113,11 @@ class TextFormat(Format[TextDescriptor, TextSample]):
                 )
         is_partial = bool(seen and not seen.complete)
         style = style_of(written.names) if self.written else self.style
-        tables = tuple(
-            (
-                in_style(surveys[t].expanded(is_partial), style, not self.written)
-                if t in surveys
-                else t
-            )
-            for t in written.tables
-        )
+        expanded = {
+            table: in_style(survey.expanded(is_partial), style, not self.written)
+            for table, survey in surveys.items()
+        }
+        tables = tuple(expanded.get(table, table) for table in written.tables)
         if not self.written:
             tables = with_values_only(tables)
             warn_of_guesses(tables, report)

@@ -36,6 +36,7 @@ from .descriptor import TextColumn, TextDescriptor, TextTable, choices_in
 from .descriptor_writer import spelled_rule
 from .splitting import TextRules, tells_line_ends_apart
 
+# By the repr of a finder: that finder, and the columns that it serves.
 Groups = dict[str, tuple[FieldFinder, list[ColumnSource]]]
 
 
@@ -48,7 +49,7 @@ def make_text_plan(descriptor: TextDescriptor, report: Report, prefix: str) -> P
     return Plan(tables, splitting, FlushPlan(), report.diagnostics)
 
 
-def named_columns(
+def with_column_names(
     table: TextTable, style: NameStyle, report: Report
 ) -> Iterator[tuple[str, TextColumn]]:
     names = DistinctNames()
@@ -59,7 +60,7 @@ def named_columns(
         yield names.take_or_report(name, "column", column.place, report), column
 
 
-def source_of(column: TextColumn) -> str:
+def where_found(column: TextColumn) -> str:
     sources = {
         "the field": column.field or column.index,
         "the tag": column.tag,
@@ -93,6 +94,8 @@ def finder_of(
 
 
 class TextPlanner:
+    """Makes a `TablePlan` and a `Section` of each TABLE, parents first."""
+
     def __init__(self, descriptor: TextDescriptor, report: Report, prefix: str) -> None:
         self.report = report
         self.prefix = prefix
@@ -121,10 +124,9 @@ class TextPlanner:
         name = self.table_name(table, parent)
         rules, raw_table = TextRules(table, self.keeps_returns), self.raw_table(name)
         columns = []
-        # By the repr of a finder, its columns within the record and those outside it.
-        inner: Groups = {}
+        inner: Groups = {}  # the columns within the record
         outer: Groups = {}
-        for own, column in named_columns(table, self.style, self.report):
+        for own, column in with_column_names(table, self.style, self.report):
             source = ColumnSource(own, FILE)
             if not column.meta:
                 finder, choices = finder_of(column, rules)
@@ -164,6 +166,7 @@ class TextPlanner:
     ) -> Iterator[FieldSet]:
         """`main` is the key of the group whose finder finds all of a record's fields."""
         table = rules.table
+        refuses_others = self.refuses_unmapped and not table.tables
         for key, (finder, sources) in groups.items():
             is_by_field = not isinstance(finder, ByPattern | BySpan)
             yield FieldSet(
@@ -173,9 +176,7 @@ class TextPlanner:
                 keeps_returns=self.keeps_returns,
                 has_header=key == main and table.fields.header,
                 has_trailing=key == main and table.fields.trailing,
-                refuses_others=key == main
-                and self.refuses_unmapped
-                and not table.tables,
+                refuses_others=key == main and refuses_others,
                 only_counts=key == main and self.counts_unmapped,
             )
 
@@ -195,7 +196,7 @@ class TextPlanner:
         )
 
     def column(self, column: TextColumn, source: ColumnSource) -> ColumnPlan:
-        origin = source_of(column)
+        origin = where_found(column)
         if not any(column.source):
             column = replace(column, pattern=None)  # it has found the value already
         conversion = conversion_of(column, SimpleType(), False, self.report)
@@ -212,6 +213,5 @@ class TextPlanner:
         for part in checked_key_parts(list(types), table.key, table.place, self.report):
             if types.get(part, "").startswith("list"):
                 message = f"the KEY {part} can have several values in one row"
-                self.report.error(
-                    "key-repeats", message, table.place, "take away its LIST"
-                )
+                hint = "take away its LIST"
+                self.report.error("key-repeats", message, table.place, hint)

@@ -77,12 +77,12 @@ def assertions_from(
 ) -> Iterator[Assertion]:
     """Each with only the prefixes that it uses. One that is not XPath gets a warning."""
     for xpath in written:
-        used = (
-            each
-            for each in xpath.namespaces
-            if not each[0] or f"{each[0]}:" in xpath.text
+        used = tuple(
+            (prefix, uri)
+            for prefix, uri in xpath.namespaces
+            if uri and (not prefix or f"{prefix}:" in xpath.text)
         )
-        assertion = Assertion(xpath.text, tuple(each for each in used if each[1]))
+        assertion = Assertion(xpath.text, used)
         try:
             parsed(assertion)
         except FAILURES as error:
@@ -118,7 +118,7 @@ class TypedAttribute(TextAttributeNode):
 
 
 class TypedElement(EtreeElementNode):
-    """The same for an element."""
+    """An element whose typed value and attributes come from the validator."""
 
     values: list[Any] | None = None
     typed_attributes: list[Any]
@@ -154,10 +154,8 @@ class AssertionWatcher:
         self.parts: list[str] = []  # of the text since the last tag
 
     def assertions_on(self, element: ElementValidator) -> tuple[Assertion, ...]:
-        is_simple = element.type_key == element.structure.text
-        if (
-            is_simple or element.is_skipped
-        ):  # a simple type's are checked with its value
+        # A simple type's are checked with its value.
+        if element.type_key == element.structure.text or element.is_skipped:
             return ()
         found = element.compiled.rules.assertions.get(element.type_key, ())
         return cast(tuple[Assertion, ...], found)
@@ -188,11 +186,8 @@ class AssertionWatcher:
 
         for raw, text in written.items():
             if name := element.attribute_name(raw):
-                validator = element.attribute_validator(raw)
-                values = (
-                    values_of(validator, text, element.scope) if validator else None
-                )
-                add(name, text, values)
+                own = element.attribute_validator(raw)
+                add(name, text, values_of(own, text, element.scope) if own else None)
         for name in element.implied_attributes:
             if name not in node.value.attrib:
                 use = element.structure.attributes[name]

@@ -24,9 +24,8 @@ def resolved_path(xpath: WrittenXPath, is_field: bool) -> str:
                 continue
             step = STEP.fullmatch(parts[number])
             is_attribute = step and step[1] in ("@", "attribute::")
-            if not step or (
-                is_attribute and not (is_field and number == len(parts) - 1)
-            ):
+            ends_field = is_field and number == len(parts) - 1
+            if not step or (is_attribute and not ends_field):
                 raise ValueError(f"XSD does not allow the path {xpath.text!r}")
             _, prefix, local = step.groups()
             if prefix and prefix not in namespaces:

@@ -33,7 +33,7 @@ from ...schema.model import (
 from ...schema.names import ANY_TYPE, UniqueNames
 from .identities import ConstraintRules, with_local_keyrefs
 
-DERIVATION_METHODS = ("extension", "restriction")
+DERIVATION_METHODS = {"extension", "restriction"}
 
 
 def rules_for(named: Globals, roots: Iterable[str], report: Report) -> Rules:
@@ -84,15 +84,15 @@ def lineage(type_: Type) -> Iterator[Type]:
         ancestor = ancestor.base
 
 
-def may_substitute(member: Element, head: Element) -> bool:
-    """Whether a member may replace its head: nothing blocks how its type is derived."""
+def is_blocked(member: Element, head: Element) -> bool:
+    """Whether a member may not replace its head, for how its type is derived."""
     ways, blocked = set(), head.blocked | head.type.blocked
     for type_ in lineage(member.type):
         if type_ is head.type:
             break
         ways.add(type_.derivation)
         blocked |= type_.blocked if type_ is not member.type else set()
-    return ways.isdisjoint(blocked)
+    return not ways.isdisjoint(blocked)
 
 
 class RuleBuilder:
@@ -183,11 +183,9 @@ class RuleBuilder:
     def use(self, attribute: Attribute) -> AttributeUse:
         value = attribute.default and resolved(attribute.default, attribute.type)
         use = AttributeUse(self.key_of(attribute.type), attribute.required)
-        return (
-            use._replace(fixed=value)
-            if attribute.is_fixed
-            else use._replace(default=value)
-        )
+        if attribute.is_fixed:
+            return use._replace(fixed=value)
+        return use._replace(default=value)
 
     def declared(self, element: Element) -> Declared:
         type_ = element.type
@@ -200,11 +198,7 @@ class RuleBuilder:
             element.nillable,
             element.default and resolved(element.default, type_.text),
             element.is_fixed,
-            tuple(
-                way
-                for way in DERIVATION_METHODS
-                if way in element.blocked | type_.blocked
-            ),
+            tuple(sorted((element.blocked | type_.blocked) & DERIVATION_METHODS)),
             element.abstract,
             self.constraints.keys_of(element.identities),
         )
@@ -223,13 +217,12 @@ class RuleBuilder:
         return Expression("sequence", (leaf,), *bounds)
 
     def particles(self, group: Group) -> Iterator[Particle]:
+        head = self.named.elements.get(group.head)
         for particle in group.particles:
             term = particle.term
             if isinstance(term, Group) and term.kind == group.kind == "all":
                 yield from self.particles(term)
-            elif not (group.head and isinstance(term, Element)) or may_substitute(
-                term, self.named.elements[group.head]
-            ):
+            elif not (head and isinstance(term, Element) and is_blocked(term, head)):
                 yield particle
 
     def add_global(self, name: str) -> None:

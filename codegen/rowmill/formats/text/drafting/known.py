@@ -42,9 +42,8 @@ def known_formats(head: TextHead) -> Iterator[tuple[str, TextTable]]:
         return bool(re.search(pattern, head.text, re.MULTILINE))
 
     if has("(?i)<STMTTRN>|<OFX>"):
-        yield OFX_NAME, TextTable(
-            Boundary(tag="STMTTRN" if has("(?i)<STMTTRN>") else "OFX")
-        )
+        tag = "STMTTRN" if has("(?i)<STMTTRN>") else "OFX"
+        yield OFX_NAME, TextTable(Boundary(tag=tag))
     if has(r"^PT [A-Z]\s*$") and has(r"^(?:ER\s*$|VR \d)"):
         yield "Web of Science", WEB_OF_SCIENCE
     if has("^TY  -"):

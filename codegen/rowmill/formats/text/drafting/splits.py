@@ -21,12 +21,14 @@ SURE = 1.0  # the score of a format that says what it is
 
 @dataclass(frozen=True)
 class Split:
+    """One way to cut a text into records and fields."""
+
     table: TextTable  # with all but the columns that its fields give
     count: int  # of records, in the head of the text
     remark: str
 
 
-Guess = tuple[float, TextTable, str]
+Guess = tuple[float, TextTable, str]  # a score from 0 to 1, and a remark for `preview`
 
 
 def likely_splits(head: TextHead) -> list[Split]:

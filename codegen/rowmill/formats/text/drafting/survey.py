@@ -95,9 +95,8 @@ class FieldSurvey:
         skip = 0
         if self.has_guessed_header or self.table.fields.titles:
             skip = self.look_around_header(head_of(input, encoding))
-        section = TextRules(self.table, self.keeps_returns).section(
-            self.table.name or "records", ""
-        )
+        rules = TextRules(self.table, self.keeps_returns)
+        section = rules.section(self.table.name or "records", "")
         section = section._replace(
             skip=skip or section.skip,
             header_names=(),
@@ -114,17 +113,13 @@ class FieldSurvey:
         lines = replace(self.table, fields=fields.without_header())
         if skip := lines_above_header(head, lines, folded):
             self.change_fields(titles=True)
-            above = replace(
-                head, text="\n".join(head.text.split("\n")[:skip]), is_whole=True
-            )
+            titles = "\n".join(head.text.split("\n")[:skip])
+            above = replace(head, text=titles, is_whole=True)
             self.last_title = (rows_of(lines, above.texts(lines)) or [[]])[-1]
         if self.has_guessed_header:
-            below = replace(
-                self.table, boundary=replace(self.table.boundary, skip=skip)
-            )
-            self.table = replace(
-                self.table, fields=with_surroundings(head, below).fields
-            )
+            boundary = replace(self.table.boundary, skip=skip)
+            below = with_surroundings(head, replace(self.table, boundary=boundary))
+            self.table = replace(self.table, fields=below.fields)
         return skip
 
     def push(self, block: Decoded) -> None:
@@ -207,10 +202,8 @@ class FieldSurvey:
         wish = QIF_NAMES.get(seen.name) if self.table.fields.namewidth else None
         name = names.first_free(plain_name(seen.group, wish or seen.name))
         column = TextColumn(name=name, is_list=seen.repeats or None)
-        if (
-            self.table.boundary == WEB_OF_SCIENCE.boundary
-            and seen.name in LISTS_OF_LINES
-        ):
+        is_web_of_science = self.table.boundary == WEB_OF_SCIENCE.boundary
+        if is_web_of_science and seen.name in LISTS_OF_LINES:
             return replace(column, field=seen.name, is_list=True, lines=True)
         if isinstance(self.finder, ByTag):
             return replace(column, tag=seen.name)

@@ -13,7 +13,6 @@ from typing import TypeVar
 
 from ..descriptor.model import (
     HERE,
-    UP,
     ColumnSpec,
     Descriptor,
     Name,
@@ -22,73 +21,35 @@ from ..descriptor.model import (
     Row,
     TableSpec,
     all_tables,
+    path_from,
+    paths_of,
+    row_paths,
 )
 from ..descriptor.naming import DistinctNames, style_of
-from ..drafting.expand import paths_of
-from .text.descriptor import TextDescriptor, TextTable
 
 C = TypeVar("C", bound=ColumnSpec)
 GENERATED_COLUMNS = ("ID", "PARENT_ID", "PARENT_PATH")
 
 
-def widened(stored: Descriptor, drafted: Descriptor) -> Descriptor:
+def extended(stored: Descriptor, drafted: Descriptor) -> Descriptor:
     if stored.unmapped != "error":
         return stored
-    widening = _Widening(stored)
-    widening.take(drafted.tables, drafted.node)
+    extension = _Extension(stored)
+    extension.take(drafted.tables, drafted.node)
     return replace(
         stored,
-        tables=widening.extended(stored.tables, None),
+        tables=extension.extended(stored.tables, None),
         envelope=drafted.envelope or stored.envelope,
     )
 
 
 def shares_root(first: Descriptor, second: Descriptor) -> bool:
     one, other = (
-        {path[0].name.local if path else "*" for path, _ in _rows(d.tables, d.node)}
+        {path[0].name.local if path else "*" for path, _ in row_paths(d.tables, d.node)}
         for d in (first, second)
     )
     is_other_namespace = len({first.namespace, second.namespace} - {None}) > 1
     return bool("*" in one | other or one & other) and not is_other_namespace
-
-
-def changed_meaning(stored: object, new: object) -> str | None:
-    """Says where a value would go to another column, or a column get another value."""
-    old_places = dict(_places(stored))
-    old_sources = {place: source for source, place in old_places.items()}
-    for source, place in dict(_places(new)).items():
-        if old_places.get(source, place) != place:
-            return f"what is stored in {old_places[source]} would go to {place}"
-        if old_sources.get(place, source) != source:
-            return f"{place} would hold other values than it does"
-    return None
-
-
-def _places(descriptor: object) -> Iterator[tuple[object, str]]:
-    """Where each column finds its value, and its table and name."""
-    if isinstance(descriptor, TextDescriptor):
-        for own in descriptor.tables:
-            for each in own.columns:
-                source = own.name, each.source, each.pattern
-                yield source, f"{own.name or 'records'}.{each.name}"
-    elif isinstance(descriptor, Descriptor):
-        for path, table in _rows(descriptor.tables, descriptor.node):
-            for c in table.row.columns:
-                steps = tuple(step.name.local for step in _joined(path, c.node[0]))
-                yield (steps, c.attribute, c.meta), f"{table.name}.{c.name}"
-
-
-def _rows(tables: Iterable[TableSpec], above: Node) -> Iterator[tuple[Path, TableSpec]]:
-    """Each table, before its children, with each whole path to its rows."""
-    for table in tables:
-        paths = paths_of(table, above)
-        yield from ((path, table) for path in paths)
-        yield from _rows(table.row.tables, paths)
-
-
-def _joined(row: Path, path: Path) -> Path:
-    climbs = path.count(UP)
-    return row[: len(row) - climbs] + path[climbs:]
 
 
 def _agree(stored: Name | None, drafted: Name | None) -> bool:
@@ -126,22 +87,22 @@ class _ByPath:
         return levels
 
 
-class _Widening:
+class _Extension:
     """Adds to a stored XML or JSON descriptor what only a new draft takes."""
 
     def __init__(self, stored: Descriptor) -> None:
         self.stored = stored
         self.tree = _ByPath()
-        self.row_paths: dict[str | None, Path] = {}
+        self.homes: dict[str | None, Path] = {}  # each table's own path
         self.names = DistinctNames()
-        for path, table in _rows(stored.tables, stored.node):
+        for path, table in row_paths(stored.tables, stored.node):
             self.tree.at(path).tables.append(table)
             if not table.ref:
-                self.row_paths.setdefault(table.name, path)
+                self.homes.setdefault(table.name, path)
                 self.names.take(table.name or "")
             for column in table.row.columns:
                 for node in column.node:
-                    self.tree.at(_joined(path, node)).columns.append(column)
+                    self.tree.at(path_from(path, node)).columns.append(column)
         # By the id of the stored table that gets them, or of None for the descriptor.
         self.new_columns: dict[int, list[ColumnSpec]] = defaultdict(list)
         self.new_tables: dict[int, list[TableSpec]] = defaultdict(list)
@@ -152,8 +113,8 @@ class _Widening:
         """A path that leads through REFs, as the path within the table they refer to."""
         for _ in path:
             table, rest = self.holder(path)
-            if table and table.ref in self.row_paths:
-                path = self.row_paths[table.ref] + rest
+            if table and table.ref in self.homes:
+                path = self.homes[table.ref] + rest
         return path
 
     def holder(self, path: Path) -> tuple[TableSpec | None, Path]:
@@ -198,15 +159,14 @@ class _Widening:
         for each in all_tables([table]):
             if not each.ref:
                 self.stored_names[each.name] = self.names.first_free(each.name or "")
-        moved = replace(
-            table, row=replace(table.row, node=node), within=HERE, node=HERE
-        )
+        row = replace(table.row, node=node)
+        moved = replace(table, row=row, within=HERE, node=HERE)
         self.new_tables[id(holder)].append(moved)
 
     def take_columns(self, table: TableSpec, row: Path) -> None:
         without_table = []
         for column in table.row.columns:
-            paths = [self.unrolled(_joined(row, node)) for node in column.node]
+            paths = [self.unrolled(path_from(row, node)) for node in column.node]
             holder, rest = self.holder(paths[0])
             is_value = column.meta in (None, "text", "type")
             says_more = is_value or (column.meta == "present" and rest)
@@ -218,12 +178,10 @@ class _Widening:
                 node = tuple(self.holder(path)[1] for path in paths)
                 moved = replace(column, node=node)
                 if node != column.node:
-                    moved = replace(
-                        moved,
-                        name=style_of(self.stored.names).listed(
-                            moved, [holder.name or ""]
-                        ),
+                    name = style_of(self.stored.names).listed(
+                        moved, [holder.name or ""]
                     )
+                    moved = replace(moved, name=name)
                 self.new_columns[id(holder)].append(moved)
             elif not column.meta:
                 without_table.append(column)
@@ -239,7 +197,7 @@ class _Widening:
         for table in tables:
             row = table.row
             pairs = ((c, self.redrafted.get(id(c))) for c in row.columns)
-            columns = tuple(_merged_columns(pairs, self.new_columns[id(table)]))
+            columns = tuple(merged_columns(pairs, self.new_columns[id(table)]))
             row = replace(row, columns=columns, tables=self.extended(row.tables, table))
             found.append(replace(table, row=row))
         return (*found, *self.renamed(self.new_tables[id(holder)]))
@@ -254,7 +212,7 @@ class _Widening:
                 yield replace(table, ref=self.stored_names[table.ref])
 
 
-def _merged_columns(
+def merged_columns(
     stored: Iterable[tuple[C, ColumnSpec | None]], added: Iterable[C]
 ) -> Iterator[C]:
     """The stored columns, each given with its new draft; then the others, with free names."""
@@ -276,49 +234,3 @@ def _with_spelling_of(drafted: ColumnSpec, stored: C) -> C:
         return stored
     thousands = stored.thousands or drafted.thousands
     return replace(stored, places=drafted.places, thousands=thousands)
-
-
-def widened_text(stored: TextDescriptor, drafted: TextDescriptor) -> TextDescriptor:
-    """Tables are paired by their TAG. Only drafts of OFX have more than one."""
-    tags = [table.boundary.tag for table in stored.tables]
-    new = {table.boundary.tag: table for table in drafted.tables}
-    if (
-        stored.unmapped != "error"
-        or len(set(tags)) < len(tags)
-        or not new.keys() & tags
-    ):
-        return stored
-    tables = [
-        _widened_table(table, new.pop(tag)) if tag in new else table
-        for tag, table in zip(tags, stored.tables, strict=True)
-    ]
-    return replace(stored, tables=(*tables, *new.values()))
-
-
-def _widened_table(table: TextTable, new: TextTable) -> TextTable:
-    """A field that only one of the two has need not be in every header."""
-    # Around their rows, these inputs may have what the earlier ones had not.
-    fields = replace(
-        table.fields,
-        titles=new.fields.titles,
-        subheader=new.fields.subheader,
-        footer=new.fields.footer,
-        trailing=new.fields.trailing,
-        excepted=new.fields.excepted,
-    )
-    if fields != new.fields:
-        return table
-    excepted = tuple(dict.fromkeys(table.fields.excepted + fields.excepted))
-    old = {column.source for column in table.columns}
-    always = old & {column.source for column in new.columns if not column.optional}
-    redrafted = {column.source: column for column in new.columns}
-    pairs = ((column, redrafted.get(column.source)) for column in table.columns)
-    columns = tuple(
-        (
-            c
-            if c.source in always
-            else replace(c, optional=fields.header and bool(c.field))
-        )
-        for c in _merged_columns(pairs, (c for c in new.columns if c.source not in old))
-    )
-    return replace(table, fields=replace(fields, excepted=excepted), columns=columns)
