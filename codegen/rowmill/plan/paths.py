@@ -299,6 +299,20 @@ class PathResolver:
             self.report.error("ambiguous-name", message, place, hint)
         return spaces
 
+    def check_defaults(self, path: ResolvedPath, place: Place | None) -> None:
+        """A state goes by an element's name, so it knows only the first of its defaults."""
+        parents = types_at([path[:-1]]) if path[:-1] else ()
+        for type_ in (each for each in parents if each.redeclared):
+            for element in path[-1].node.elements:
+                ways = type_.redeclared.get(element.name, ())
+                if len({default for _, default in ways}) > 1:
+                    message = (
+                        f"{shown(path)} is declared with several defaults, and an empty"
+                        " one is always read by the first declaration"
+                    )
+                    hint = "give all its declarations the same default"
+                    self.report.warn("ambiguous-default", message, place, hint)
+
     def attributes(
         self, paths: Paths, test: Name, place: Place | None, undeclared: bool
     ) -> list[Attribute] | None:

@@ -283,6 +283,8 @@ class SourcePlanner:
         if not paths:
             return None
         if attribute is None:
+            for path in paths:
+                self.resolver.check_defaults(path, place)
             types, nodes = types_at(paths), end_nodes(paths)
             simples = [t.text or SimpleType() for t in types if t.may_hold_text]
             is_any = any(node.test.local == "*" and node.is_lenient for node in nodes)

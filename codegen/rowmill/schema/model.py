@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -218,14 +217,13 @@ class Type:
         return wildcards_of(self.content)
 
     @cached_property
-    def redeclared(self) -> set[str]:
-        """The children with declarations that differ in `nillable` or in their default."""
-        elements = (
-            term for term in terms_in(self.content) if isinstance(term, Element)
-        )
-        ways = {(each.name, each.nillable, each.default) for each in elements}
-        counts = Counter(name for name, _, _ in ways)
-        return {name for name, count in counts.items() if count > 1}
+    def redeclared(self) -> Mapping[str, set[tuple[bool, str | None]]]:
+        """The children whose declarations differ, with each `nillable` and default."""
+        ways: dict[str, set[tuple[bool, str | None]]] = {}
+        for term in terms_in(self.content):
+            if isinstance(term, Element):
+                ways.setdefault(term.name, set()).add((term.nillable, term.default))
+        return {name: own for name, own in ways.items() if len(own) > 1}
 
     def has_one_rule_for(self, name: str) -> bool:
         """Whether a child of this name is validated alike wherever it stands."""
