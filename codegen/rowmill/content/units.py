@@ -16,6 +16,8 @@ from .counterexamples.trees import Tree, written
 from .order import ContentOrder, bits_in, body_of, kind_of
 
 NEEDS_ONE_CHILD = "record unit 3 needs a root with one child element"
+# Each shape costs a pass over the model, so any example of the first few will do.
+FEW_SHAPES = 24
 
 
 def check_unit(
@@ -172,13 +174,16 @@ class UnitCheck:
     ) -> tuple[Tree, Tree, list[str]] | None:
         """The smallest document with such a run, the run's parent, and the run's names."""
 
-        def search(type_: Type) -> RunSearch:
-            shapes = shapes_of(ContentOrder(type_.content))
-            return RunSearch(self.finder, self.with_stand_ins(shapes, type_))
+        def search(element: Element, type_: Type) -> ShapedElement | None:
+            shapes = self.with_stand_ins(shapes_of(ContentOrder(type_.content)), type_)
+            found = RunSearch(self.finder, shapes[:FEW_SHAPES]).shortest(element, type_)
+            if found or len(shapes) <= FEW_SHAPES:
+                return found
+            return RunSearch(self.finder, shapes).shortest(element, type_)
 
         @cache
         def shaped(element: Element) -> ShapedElement | None:
-            found = (search(t).shortest(element, t) for t in usable_types(element))
+            found = (search(element, type_) for type_ in usable_types(element))
             return min(filter(None, found), key=lambda s: s.tree.size, default=None)
 
         def parent(element: Element) -> Tree | None:
