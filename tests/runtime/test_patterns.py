@@ -325,3 +325,13 @@ def test_only_an_unmapped_well_formed_leaf_is_passed_over(leaf, tmp_path):
     parser = compiled(tmp_path, None, load)
     got = outcome(parser, source, Way("read", "patterns", 8000))
     assert_same(got, outcome(parser, source, MACHINE), leaf)
+
+
+def test_patterns_follow_a_document_from_mixed_names_to_one_and_back(tmp_path):
+    parser, rng = parser_for(tmp_path, two_names, strict=False), random.Random(5)
+    mixed = "".join(two_names(rng) for _ in range(4000))
+    alike = "".join(f"|<r>{number(rng, 'a')}</r>" for _ in range(30_000))
+    source = f"<log>{mixed}{alike}{mixed}</log>".replace("|", "\n").encode()
+    tables = parser.to_arrow(source, engine="patterns")
+    assert parser.engine_bytes["patterns"] > 0.97 * len(source)
+    assert tables == parser.to_arrow(source, engine="machine")

@@ -133,9 +133,8 @@ class Block:
         """A column of matched texts (or None), with its stand-ins restored."""
         if self.stand_ins:
             joined = "".join(filter(None, column))
-            for key in self.stand_ins:
-                if key in joined:
-                    column = replaced(column, key, ORIGINALS[key])
+            for key in filter(joined.__contains__, self.stand_ins):
+                column = replaced(column, key, ORIGINALS[key])
         return column
 
     def markups(self, column: list[Any]) -> list[Any]:

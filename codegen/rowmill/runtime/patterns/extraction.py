@@ -25,6 +25,9 @@ from .stages import ChildPatterns, ElementGroups
 
 TAG_IN_TEXT = r"""<(?>(?:[^"'>]++|"[^"]*+"|'[^']*+')*)>|<\Z"""
 NIL = "\0"  # until the end, so that a second value is noticed
+OPEN_ELEMENT = MatchedElements(
+    1, None, ()
+)  # the machine's, which holds the whole block
 
 
 class RowExtractor:
@@ -43,6 +46,7 @@ class RowExtractor:
         self.tables: dict[str, list[MatchedRows]] = {}
         self.prematched: dict[ChildPatterns, Matches] = {}
         self.has_nils = False
+        self.is_mixed = False  # whether the outermost elements have several names
 
     def top(
         self, patterns: ChildPatterns, position: int, limit: int, is_last: bool
@@ -54,7 +58,7 @@ class RowExtractor:
             text = f"<{placeholder}".join(self.prematched[inner].between())
         matches = ConsecutiveMatches(patterns.first, text, limit)
         size, rest = matches.size, matches.rest
-        items = MatchedElements(size, MatchedElements(1, None, ()), [0] * size, 0)
+        items = MatchedElements(size, OPEN_ELEMENT, [0] * size, 0)
         items.positions = range(position + 1, position + 1 + size)
         if (
             patterns.resolved.actions.unit
@@ -69,6 +73,8 @@ class RowExtractor:
             if "xmlns" in rest[: rest.find("<")]:
                 raise UnfinishedRecord(size - 1)
         self.members(patterns, items, matches)
+        if patterns.stages:
+            self.is_mixed = len(set(matches[2])) > 1
         if self.prematched and size and rest:  # as it was before prematching
             (name,) = patterns.names
             rest = self.block.text.split(f"</{name}>", size)[-1].partition("<")[2]
@@ -166,11 +172,7 @@ class RowExtractor:
         matches: GroupColumns,
     ) -> None:
         for element in elements:
-            if element.is_only_copied:
-                for group, slot in element.copied or ():
-                    self.store(slot, self.block.values(matches[group]), items)
-            else:
-                self.element(element, items, matches)
+            self.element(element, items, matches)
 
     def element(
         self, element: ElementGroups, items: MatchedElements, matches: GroupColumns
@@ -185,11 +187,10 @@ class RowExtractor:
         outer = dict(items.rows)
         for opening in element.resolved.actions.opens:
             self.open(items, opening, element.rank)
-        if element.copied is None:
+        if not element.is_verbatim:
             self.own_values(element, items, matches)
-        else:
-            for group, slot in element.copied:
-                self.store(slot, self.block.values(matches[group]), items)
+        for group, slot in element.copied:
+            self.store(slot, self.block.values(matches[group]), items)
         if element.children:
             self.elements(element.children, items, matches)
         for group, rank, patterns in element.runs:

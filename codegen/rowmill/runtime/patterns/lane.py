@@ -139,7 +139,7 @@ class PatternLane(Lane):
             return None
         extractor, children, rest = found
         self.last_rows = extractor.tables
-        learned.note_match(size, rest, request.child.raw)
+        learned.note_match(size, rest, request.child.raw, extractor.is_mixed)
         end = request.start + size
         self.keep(
             extractor,

@@ -65,8 +65,11 @@ class LearnedPatterns:
         if not self.is_at_odd_child:
             self.block_size = min(max(size, SMALLEST_BLOCK), LARGEST_BLOCK)
 
-    def note_match(self, size: int, rest: str, name: str) -> None:
-        """Fit the block size to what was matched, since checking the rest is wasted."""
+    def note_match(self, size: int, rest: str, name: str, was_mixed: bool) -> None:
+        """Fit the block size to what was matched, since checking the rest is wasted.
+
+        `was_mixed` says that the matched children had several names.
+        """
         is_same_name = rest.startswith(name) or bool(self.shape.resolved.actions.unit)
         is_cut_short = len(rest) > SMALLEST_BLOCK // 2
         if is_cut_short:
@@ -76,7 +79,7 @@ class LearnedPatterns:
         self.is_at_odd_child = is_cut_short and is_same_name
         if size < SMALLEST_BLOCK // 2:
             self.short_matches += not (is_same_name or rest.startswith("/"))
-        elif self.short_matches <= MOST_SHORT_MATCHES:
+        elif not was_mixed:
             self.short_matches = max(0, self.short_matches - size // SMALLEST_BLOCK)
 
     def note_miss(self) -> None:

@@ -52,12 +52,19 @@ class ElementGroups(NamedTuple):
     markup: int
     children: list["ElementGroups"]
     runs: list[tuple[int, int, "ChildPatterns"]]  # group, rank
-    # Each group with its slot, if all its own values are stored as they were matched.
-    copied: list[tuple[int, Slot]] | None
-    is_only_copied: bool  # it opens no row, and has no wanted children
+    # The groups that are stored as they were matched, its plain children's among them.
+    copied: list[tuple[int, Slot]]
+    is_verbatim: bool  # whether all its own values are among those
     # For validation: a group that is set wherever it is, and its attributes by name.
     witness: int
     all_attributes: dict[str, int]
+
+    @property
+    def is_only_copied(self) -> bool:
+        """Whether its parent can store its values, so that it needs no visit."""
+        resolved = self.resolved
+        has_more = resolved.actions.opens or self.children or self.runs
+        return self.is_verbatim and not (has_more or resolved.is_checked)
 
 
 class Stage:
@@ -253,8 +260,12 @@ class PatternWriter:
             or resolved.is_nil
             or (actions.text and (has_tags or actions.text_default))
         )
-        copied = [(group, slot) for group, slots in attributes for slot in slots]
-        copied += [(text, slot) for slot in actions.text]
+        copied = [
+            each for child in children if child.is_only_copied for each in child.copied
+        ]
+        if is_verbatim:
+            copied += [(group, slot) for group, slots in attributes for slot in slots]
+            copied += [(text, slot) for slot in actions.text]
         needs_visit = (
             acts_if_present or resolved.state.keeps_text or resolved.is_checked
         )
@@ -272,10 +283,10 @@ class PatternWriter:
                     text,
                     has_tags,
                     markup,
-                    children,
+                    [child for child in children if not child.is_only_copied],
                     runs,
-                    copied if is_verbatim else None,
-                    is_verbatim and not (actions.opens or children or runs),
+                    copied,
+                    is_verbatim,
                     witness or (text if is_optional else 0),
                     named,
                 )
