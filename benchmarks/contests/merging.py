@@ -41,8 +41,7 @@ SELECT n::text, 'Version 0 of ' || n, '1900000000.000000', lpad(n::text, 14, '0'
 FROM generate_series({first}, {last}) numbers (n);
 INSERT INTO peer.articles__by (name, _dlt_list_idx, _dlt_root_id, _dlt_parent_id, _dlt_id)
 SELECT 'Author ' || n % 9973, 0, key, key, key
-FROM generate_series({first}, {last}) numbers (n), LATERAL (SELECT lpad(n::text, 14, '0')) k (key);
-ANALYZE
+FROM generate_series({first}, {last}) numbers (n), LATERAL (SELECT lpad(n::text, 14, '0')) k (key)
 """
 
 
@@ -51,6 +50,7 @@ class Store(NamedTuple):
     new_target: Callable[[str], str]  # with that name
     connect: Callable[[str], Any]
     in_dlt: str = ""
+    settling: tuple[str, ...] = ()  # what a day does to a newly filled table
 
 
 def feed(path: Path, ids: Iterable[int], version: int) -> Path:
@@ -84,8 +84,9 @@ def merging(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
     postgres = import_module("tests.support.postgres")
     if postgres.programs():
         with postgres.running_server(is_durable=True) as new_database:
-            connect = import_module("psycopg").connect
+            connect = partial(import_module("psycopg").connect, autocommit=True)
             store = Store("PostgreSQL", lambda _: new_database(), connect, "postgres")
+            store = store._replace(settling=("VACUUM ANALYZE", "CHECKPOINT"))
             yield from _nights(folder, settings, store)
     else:
         yield Note("PostgreSQL is not installed, and was skipped.")
@@ -117,7 +118,7 @@ def _nothing_new(folder: Path, count: int, repeat: int) -> Measurement:
     _merge(folder, drop, target)
     [usage] = best_of(repeat, lambda: _merge(folder, drop, target))
     what = f"a merge of {count:,} files that are all loaded already"
-    return Measurement(what, "feed", usage.seconds, " s", at_most=2)
+    return Measurement(what, "feed", usage.seconds * 1000, " ms", at_most=2000)
 
 
 def _nights(folder: Path, settings: RunSettings, store: Store) -> Iterator[Finding]:
@@ -139,8 +140,11 @@ def _nights(folder: Path, settings: RunSettings, store: Store) -> Iterator[Findi
             if name == "large":
                 with closing(store.connect(target)) as connection:
                     connection.execute(FILL_FOR_DLT.format(first=NIGHT, last=size - 1))
-                    connection.commit()
                 filled[target] = "peer."
+    for target in filled:  # or the server would tidy up while the merges are timed
+        with closing(store.connect(target)) as connection:
+            for statement in store.settling:
+                connection.execute(statement)
     rounds, step = [], size // NIGHT
     for version in range(1, settings.repeat + 1):
         # Other records each night, all over the table, since a merge gathers its rows.
