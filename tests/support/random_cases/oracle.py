@@ -314,5 +314,5 @@ class Oracle:
                 data.append(None)
             for each in data:
                 if not {(node.number, each), (node.number, "*")} & self.taken:
-                    what = f"attribute {re.escape(each)};" if each else "text"
+                    what = rf"attribute (\S+:)?{re.escape(each)};" if each else "text"
                     self.refuse(node, f"no column takes the {what}")
