@@ -360,8 +360,15 @@ class JsonReader(JsonWindow):
         if self.is_at_record_line():
             self.fill(LONGEST_FIRST_LINE)
             found = RECORD_LINE.match(self.text, self.at)
-            if found and (found[1] or self.is_last):
+            if found and (found[1] or self.is_last) and not self.is_at_part_of_line():
                 raise self.error("malformed JSON: the line before this is cut short")
+
+    def is_at_part_of_line(self) -> bool:
+        """Whether a whole value comes next, and its line goes on after it."""
+        try:
+            return self.ends_well(self.scan(self.text, self.at)[1])
+        except (ValueError, StopIteration, RecursionError):
+            return False
 
     def read_member(self) -> None:
         parent = self.value
