@@ -85,10 +85,8 @@ def test_a_file_where_the_folder_should_be():
 
 
 @pytest.mark.parametrize("database", ["duckdb"], indirect=True)
-def test_a_duckdb_file_has_the_format_of_the_oldest_version_allowed(database):
-    project = (Path(__file__).parents[2] / "pyproject.toml").read_text()
-    floor = project.partition('"duckdb>=')[2].partition('"')[0]
+def test_a_duckdb_file_has_the_format_that_the_manual_names(database):
     load(database, wide(1), "<o/>")
     with database.connected() as connection:
         (tags,), *_ = connection.sql("SELECT tags FROM duckdb_databases()").fetchall()
-    assert tags["storage_version"] == f"v{floor}.0+"
+    assert tags["storage_version"] == "v1.5.0+"

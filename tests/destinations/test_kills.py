@@ -19,7 +19,7 @@ from cases import command, descriptor, saved, table
 from rowmill.destinations.locks import locked_folder
 from rowmill.runtime.errors import DestinationError
 from rowmill.runtime.outputs.folders import StagedFolder
-from rowmill.spark.folder import PartsFolder
+from rowmill.spark.places import DiskParts
 
 KILLED_AT_A_RENAME = """
 import itertools, os, runpy, signal, sys
@@ -72,7 +72,7 @@ def any_locks(request, monkeypatch):
 
 
 def write_table(path, text, kind):
-    if kind is PartsFolder:
+    if kind is DiskParts:
         os.mkdir(path)
         path = os.path.join(path, "part-0.parquet")
     Path(path).write_text(text)
@@ -123,7 +123,7 @@ def dies_in(work, monkeypatch, step):
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.parametrize("kind", [StagedFolder, PartsFolder])
+@pytest.mark.parametrize("kind", [StagedFolder, DiskParts])
 def test_a_commit_killed_at_any_step_is_finished_or_undone(
     tmp_path, monkeypatch, any_locks, kind
 ):

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from cases import descriptor, saved, table
 from rowmill.cli import main
 from rowmill.runtime.outputs.folders import StagedFolder
-from rowmill.spark.folder import PartsFolder
+from rowmill.spark.places import DiskParts
 
 LOAD = "load -d d.xml in.xml"
 REPLACE = "--if-exists replace"
@@ -94,8 +94,8 @@ def test_an_access_list_stays(tmp_path):
 def test_sparks_parts_stay_private(tmp_path):
     (folder := tmp_path / "t.parquet").mkdir(0o750)
     saved(folder, "part-0.parquet", "old").chmod(0o600)
-    with PartsFolder(str(tmp_path), "replace") as staged:
-        staged.expect([])
+    with DiskParts(str(tmp_path), "replace") as staged:
+        staged.prepare()
         assert not mode_of(Path(staged.scratch).parent) & 0o077
         (new := Path(staged.path_for(folder.name))).mkdir()
         saved(new, "part-1.parquet", "new")
