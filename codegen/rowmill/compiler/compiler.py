@@ -163,11 +163,18 @@ class Compiler:
         format.misfits = {**format.misfits, **found}
         return bool(found)
 
-    def _run_passes(self, format: AnyFormat, seen: Sampled | None) -> tuple[Any, Plan]:
+    def _run_passes(
+        self,
+        format: AnyFormat,
+        seen: Sampled | None,
+        drafted_from: Sampled | None = None,
+    ) -> tuple[Any, Plan]:
         from .pipeline import run_passes
 
         report = Report(self.report.diagnostics)
-        descriptor, plan = run_passes(format, seen, self.options.strict, report)
+        descriptor, plan = run_passes(
+            format, seen, self.options.strict, report, drafted_from
+        )
         return descriptor, replace(plan, diagnostics=self._with_own(plan.diagnostics))
 
     def _with_own(self, found: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
@@ -191,8 +198,10 @@ class Compiler:
                 drafted, _ = self._run_passes(format.with_names(names), seen)
             if wider := format.extended(stored, drafted):
                 self.followed = text
-                seen = seen if format.is_open(wider) else None
-                descriptor, plan = self._run_passes(format.with_descriptor(wider), seen)
+                needed = seen if format.is_open(wider) else None
+                descriptor, plan = self._run_passes(
+                    format.with_descriptor(wider), needed, seen
+                )
                 break
         self.last_descriptor = descriptor
         return descriptor, plan

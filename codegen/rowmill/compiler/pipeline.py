@@ -22,17 +22,23 @@ from ..plan.sources import SourcePlanner
 from ..plan.state_actions import START, look_up
 from ..plan.states import StateBuilder
 from ..plan.tables import TablePlanner
+from ..plan.unsampled import refusing_unsampled
 from ..plan.versions import VersionGaps
 from ..plan.watching import watching
 
 
 def run_passes(
-    format: AnyFormat, seen: Any, is_strict: bool, report: Report
+    format: AnyFormat,
+    seen: Any,
+    is_strict: bool,
+    report: Report,
+    drafted_from: Any = None,
 ) -> tuple[Any, Plan]:
     """Return the descriptor, with nothing left implicit, and its Plan.
 
     `format` has read the XSD and the descriptor. `seen` is what it found in the samples,
-    or else in the inputs of one load. `emit` turns the Plan into source.
+    or else in the inputs of one load. `emit` turns the Plan into source. `drafted_from` is
+    the sample that the descriptor was extended for, if it is a stored draft.
     Raises CompileError with every diagnostic if any of them is an error.
     """
     options, is_drafted = format.options, format.written is None
@@ -91,6 +97,10 @@ def run_passes(
         splitting = XmlSplitting(builder.build(resolver.document))
         if isinstance(format, XmlFormat) and (name := format.name_to_watch(seen)):
             splitting = XmlSplitting(watching(splitting.states, name))
+        sample = seen if is_drafted and not options.picks else drafted_from
+        if sample and not sample.complete:
+            roots = sample.roots.values()
+            splitting = XmlSplitting(refusing_unsampled(splitting.states, roots))
         overlapped = builder.overlapped
     else:
         (root,) = resolver.document.edges.values()

@@ -107,6 +107,7 @@ class StateEmitter:
                 n for n, to in state.attributes.items() if not to
             ),
             "refuses": self.own_refusals(state),
+            "child_groups": state.child_groups,
             "declared_type": state.plain_type,
             "unit": state.unit,
             "markup": state.markup and call("Markup", state.markup),

@@ -17,6 +17,7 @@ All decisions about a parser are made here. `compiler/pipeline.py` runs the pass
   some cannot fill, and the writer's paths.
 - `envelopes.py`: the states around a document that stands in an envelope.
 - `watching.py`: states that notice a `--row` at a path that the sample lacks.
+- `unsampled.py`: states that notice empty or alternating elements that the sample lacks.
 - `comments.py`: a column's comment, from the schema's documentation.
 - `validation/`: the rules of a strict parser.
 - `witness.py`: example documents for diagnostics.

@@ -41,7 +41,9 @@ class StateActions(NamedTuple):
     by_type: Mapping[str, str] = {}  # xsi:type -> the state to take instead
     unit: Unit | None = None
     # Which of "elements", "attributes", "text" and "type" are errors when not taken.
+    # A draft from part of the input adds "emptiness", and has `child_groups`.
     refuses: tuple[str, ...] = ()
+    child_groups: Mapping[str, int] = {}  # children of different groups never alternate
     plain_type: str = ""  # an xsi:type that says nothing new
     is_envelope: bool = False  # so that what it skips is not unmapped
 

@@ -25,6 +25,7 @@ NODE = np.dtype(
     + record("table cell", np.int32)  # of its first text action
     + record("owner key", np.int32)  # it is looked up by its parent's key plus its kind
     + record("member", np.int32)  # of a unit; or the node that a declaration leads to
+    + record("group", np.int32)  # see State.child_groups
     + record(ACTION_RUNS + " end", np.int32)  # each run ends where the next starts
     + record("rule", np.int32)  # where a scan is validated, what it writes in the trace
     + record("stamp"),  # the last tag that had this attribute
@@ -45,7 +46,8 @@ FIRST_CHILD, FIRST_ATTRIBUTE, NEXT, _, GUESSES = range(5)
     IS_GATHERED,
     TRACES_TEXT,
     ONLY_ELEMENTS,
-) = (1 << bit for bit in range(12))
+    REFUSES_EMPTINESS,
+) = (1 << bit for bit in range(13))
 
 # `at` and `length` are of a constant. OPEN's `cell` is the width, LINK's `at` the target.
 ACTION = np.dtype(record("code table cell at length", np.int32))
@@ -66,7 +68,8 @@ MOST_SCALE = 18  # ten to this power fits in a word
 MOST_DEPTH = 512
 MOST_ATTRIBUTES = 1024
 
-OPEN_ELEMENT = np.dtype(record("node children top start run guess_at"))
+# `group` is the last among its children, and `groups` has a bit for each earlier one.
+OPEN_ELEMENT = np.dtype(record("node children top start run guess_at group groups"))
 STATE = np.dtype(
     # The first six are as of the last whole child.
     record("done children done_used done_top done_traced done_origin")

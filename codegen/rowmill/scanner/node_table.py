@@ -142,7 +142,12 @@ class NodeTable:
         return at, len(text)
 
     def add(
-        self, key: int = 0, flags: int = 0, member: int = 0, **runs: list[Action]
+        self,
+        key: int = 0,
+        flags: int = 0,
+        member: int = 0,
+        group: int = 0,
+        **runs: list[Action],
     ) -> int:
         self.packed, starts = None, []  # any array may grow for a node
         for name in t.ACTION_RUNS.split():
@@ -157,7 +162,8 @@ class NodeTable:
         self.guesses = grown(self.guesses, t.GUESSES * self.node_count)
         starts.append(self.action_count)
         # `spell` and `learn` fill in its spelling and its owner.
-        self.nodes[node] = (0, 0, 0, 0, flags, *field, 0, key, member, *starts, 0, 0)
+        kind = flags, *field, 0, key, member, group
+        self.nodes[node] = (0, 0, 0, 0, *kind, *starts, 0, 0)
         return node
 
     def member(self, parent: LaneElement, name: str) -> int:
@@ -196,6 +202,7 @@ class NodeTable:
             t.DECLINED: resolved.problem or resolved.raw in self.altered or is_bulky,
             t.KEEPS_TEXT: resolved.state.keeps_text,
             t.REFUSES_TEXT: resolved.refuses_text,
+            t.REFUSES_EMPTINESS: resolved.refuses_emptiness,
             t.IS_NIL: resolved.is_nil,
             t.HOLDS_UNIT: actions.unit,
             t.HAS_ONE_CHILD: state.unit and state.unit.has_one_child,
@@ -203,7 +210,7 @@ class NodeTable:
         at_start = actions.opens, actions.constants, actions.defaults, actions.position
         at_end = actions.markup, actions.text[1:], actions.text_default
         others = (is_set for flag, is_set in flags.items() if flag != t.KEEPS_TEXT)
-        flags[t.IS_LEAF] = not any([*at_start, *at_end, *others])
+        flags[t.IS_LEAF] = not any([*at_start, *at_end, *others, resolved.group])
         member, conflicts = 0, []
         if parent and parent.actions.unit:
             member = self.member(parent, resolved.name)
@@ -224,6 +231,7 @@ class NodeTable:
             key=t.NODE_KINDS * (len(self.resolved_elements) - 1),
             flags=sum(flag for flag, is_set in flags.items() if is_set),
             member=member,
+            group=resolved.group,
             conflicts=conflicts,
             opens=[action for each in actions.opens for action in self.opening(each)],
             constants=constants,

@@ -48,7 +48,7 @@ class LearnedPatterns:
         is_mixed = (
             self.short_matches > MOST_SHORT_MATCHES or self.shape.resolved.actions.unit
         )
-        names = tuple(self.shape.children) if is_mixed else (name,)
+        names = self.shape.names_to_mix_with(name) if is_mixed else (name,)
         if names not in self.written:
             patterns = self.written[names] = top_patterns(
                 self.shape, names, self.sample_parser

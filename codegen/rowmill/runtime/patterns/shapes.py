@@ -145,6 +145,16 @@ class ObservedShape:
     def members(self, names: Iterable[str]) -> list["ObservedShape"]:
         return [child for name in names for child in self.children[name].values()]
 
+    def groups(self, names: Iterable[str]) -> set[int]:
+        return {member.resolved.group for member in self.members(names)} - {0}
+
+    def names_to_mix_with(self, name: str) -> tuple[str, ...]:
+        """The children that have no other group than this one."""
+        if not self.resolved.state.child_groups:
+            return tuple(self.children)
+        own = self.groups([name])
+        return tuple(other for other in self.children if self.groups([other]) <= own)
+
     def all_children(self) -> list["ObservedShape"]:
         return self.members(self.children)
 

@@ -36,6 +36,12 @@ from .shapes import ObservedShape, OrderStep, Syntax
 USUAL_SPACINGS = ("", r"\n *+", r"\n\t*+")  # each is quicker to match than any space
 PLACEHOLDERS = [chr(code) for code in range(0x10, 0x1C)]  # which XML cannot hold
 THE_REST = "|(.+)"
+NEVER = "(?!)"
+# After an element's name: it has a child, or an attribute that is surely data.
+NOT_EMPTY = (
+    r"""(?!(?:\s++(?:xmlns|[^\s=:>]++:)[^=>]*+=\s*+(?:"[^"]*+"|'[^']*+'))*"""
+    r"\s*+(?:/>|>\s*+</))"
+)
 
 
 class ElementGroups(NamedTuple):
@@ -228,7 +234,8 @@ class PatternWriter:
             for raw, group in named.items()
             if (slots := resolved.slots_for(raw)) and not isinstance(slots, Problem)
         ]
-        start = name + "()" * bool(witness) + (f"({start})" if gathered else start)
+        checks = NOT_EMPTY * resolved.refuses_emptiness + "()" * bool(witness)
+        start = name + checks + (f"({start})" if gathered else start)
         start += f"{IN_TAG_SPACE}*+" * (Syntax.SPACE_ENDS_TAG in syntax)
         has_value = actions.text or (resolved.is_checked and not shape.children)
         text = self.group(has_value and not resolved.is_nil)
@@ -309,6 +316,8 @@ class PatternWriter:
         gap = self.style.gap_in(shape) + "<"
         patterns = [gap]
         for names, repeats, is_optional in parts_of(shape):
+            if repeats and len(shape.groups(names)) > 1:
+                patterns.append(NEVER)  # they could alternate, as the machine must tell
             if not repeats:
                 child = self.variants(
                     shape, names[0], is_optional or may_be_absent, children

@@ -189,6 +189,8 @@ class Driver:
         if peeked is None or (unit and unit.has_one_child):
             return False
         child, is_empty = peeked
+        if child.group and self.machine.alternates(raw.place, child):
+            return False
         if unit:
             if not unit.starts_record(raw, child.name):
                 return False

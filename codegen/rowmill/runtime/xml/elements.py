@@ -97,6 +97,8 @@ class ResolvedElement:
         is_exempt = self.markup or self.problem or not parent
         self.refuses = state.refuses + (() if is_exempt else machine.refuses)
         self.refuses_text = "text" in self.refuses and not self.is_collecting
+        self.refuses_emptiness = "emptiness" in self.refuses
+        self.group: int = parent.state.child_groups.get(self.name, 0) if parent else 0
         context = self.refuses, self.scope, self.is_collecting, bool(self.markup)
         self.meaning: object = type(state), context
         # The rest tells the machine which of its steps it can leave out.
@@ -107,6 +109,7 @@ class ResolvedElement:
         self.switches_text = bool(parent and parent.reads_text != self.reads_text)
         self.is_inner_text = is_inside and state.keeps_text
         is_special = self.problem or self.captures or self.unit or self.is_nil
+        is_special = is_special or self.group or self.refuses_emptiness
         self.is_plain_text = type(state) is Text and not (is_special or is_inside)
         acts = type(state).start is not State.start or type(state).end is not State.end
         self.has_actions = bool(acts or is_special) and not self.is_plain_text

@@ -69,6 +69,7 @@ class Lane:
     A lane takes children of the machine's open element, and adds exactly the raw rows that
     the machine would have, or it declines. It never reports an error. In `orders.xml` it is
     asked at the first `order`, and takes all the orders that are whole in the window.
+    It stops at a child of another `group` than the first, since the machine notes those.
     """
 
     name: str

@@ -19,6 +19,13 @@ DEPTH = 3
 POSITION = 4
 RECORD = 5
 
+EMPTY = Problem(
+    'no column says that it is there but empty; add META="present"', "widen"
+)
+ALTERNATES = Problem(
+    'no column keeps the order of elements that alternate; add META="position"', "widen"
+)
+
 
 def ancestry(place: Any) -> list[Any]:
     """The places from the document down to this one."""
@@ -55,6 +62,9 @@ class Machine:
         self.text_starts: list[int] = []  # in `parts`, of the open kept texts
         self.measured = 0, 0  # how many of the parts `pause` has seen, and their size
         self.position = 0  # the open element's children so far
+        self.has_attributes = False  # the last element that refuses emptiness
+        # By depth: a parent's place, and the groups of its children so far.
+        self.groups: dict[int, tuple[object, list[int]]] = {}
 
     @property
     def consumed(self) -> int:
@@ -117,11 +127,24 @@ class Machine:
             element.unit.add_child(raw)
         if element.problem:
             raw.refuse(element.problem)
+        if element.group and self.alternates(raw.place[PARENT], element):
+            raw.refuse(ALTERNATES)
+        if element.refuses_emptiness:
+            self.has_attributes = any(element.attribute(a).key for a in attributes)
         state.start(raw, attributes if is_plain else self.resolved(element, attributes))
         if element.is_inner_text:
             self.text_starts.append(len(self.parts))
         for capture in element.captures:
             capture.start(self, element, attributes)
+
+    def alternates(self, parent: Any, child: ResolvedElement) -> bool:
+        """Whether the child's group comes back after another. Otherwise it is noted."""
+        place, groups = self.groups.get(parent[DEPTH], (None, []))
+        if place is not parent:
+            self.groups[parent[DEPTH]] = parent, (groups := [])
+        if child.group not in groups:
+            groups.append(child.group)
+        return groups[-1] != child.group
 
     def resolved(
         self, element: ResolvedElement, attributes: dict[str, str]
@@ -146,6 +169,7 @@ class Machine:
 
     def end(self, name: str) -> None:
         raw = self.raw
+        children = self.position
         element, outer, _, _, self.position, _ = raw.place
         if element.is_idle:
             raw.place = outer
@@ -165,6 +189,8 @@ class Machine:
                 if element.refuses_text and not "".join(parts).isspace():
                     self.refuse_text()
                 parts.clear()
+            if element.refuses_emptiness and not (children or self.has_attributes):
+                raw.refuse(EMPTY)
             if element.has_actions:
                 self.leave(element)
         if element.switches_text:

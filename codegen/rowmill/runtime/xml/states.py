@@ -24,7 +24,9 @@ class State:
     attributes: tuple[str, ...] = ()  # those that `start` reads; `{*}` is any namespace
     skipped_attributes: tuple[str, ...] = ()
     # Which of "elements", "attributes", "text" and "type" are errors when not taken.
+    # "emptiness" refuses an element that has no child and no attribute.
     refuses: tuple[str, ...] = ()
+    child_groups: Mapping[str, int] = {}  # children of different groups never alternate
     declared_type = ""  # an xsi:type that says nothing new
     is_record = keeps_text = False
     # Set only for a numbered record unit, a TYPE="xml" column, ATTR="*" and META="text".

@@ -125,6 +125,17 @@ def join_run(
     return is_in_turn
 
 
+@inlined
+def joins_group(level: Any, group: int, depth: int) -> bool:
+    """False if it may be back after another group, or if the machine has to note it."""
+    if group == level.group:
+        return True
+    if level.groups >> group % 63 & 1 or (level.children and not depth):
+        return False
+    level.group, level.groups = group, level.groups | 1 << group % 63
+    return True
+
+
 def scan(buffers: t.ScanBuffers, parent: int, most_depth: int, takes_one: int) -> None:
     """Take children of `parent`, from the state's `done` on; it is left after the last."""
     data = buffers.data
@@ -141,6 +152,8 @@ def scan(buffers: t.ScanBuffers, parent: int, most_depth: int, takes_one: int) -
     state.last_entity, state.traced = BAD, state.done_traced
     level = buffers.stack[0]
     level.node, level.children, level.run = parent, state.children, 0
+    if not level.children:
+        level.group = level.groups = 0
     node, guess_at = nodes[u(parent)], t.GUESSES * parent + t.FIRST_CHILD
     is_plain = False  # whether leaves here need nothing but storing
 
@@ -184,6 +197,8 @@ def scan(buffers: t.ScanBuffers, parent: int, most_depth: int, takes_one: int) -
                 child = nodes[u(found)]
             if child.flags & t.DECLINED or depth >= most_depth:
                 break
+            if child.group and not joins_group(level, child.group, depth):
+                break
             if node.flags & UNUSUAL_PARENT:
                 if node.flags & t.HAS_ONE_CHILD and level.children:
                     break
@@ -215,6 +230,7 @@ def scan(buffers: t.ScanBuffers, parent: int, most_depth: int, takes_one: int) -
             depth += 1
             level, node = buffers.stack[u(depth)], child
             level.node, level.children, level.run = found, 0, 0
+            level.group = level.groups = 0
             level.top, level.start, level.guess_at = top, start, guess_at
             state.collecting += node.flags & t.KEEPS_TEXT != 0
             if data[u(at)] == GT:
@@ -231,7 +247,10 @@ def scan(buffers: t.ScanBuffers, parent: int, most_depth: int, takes_one: int) -
                 break
             at = after_end_tag(buffers, node, at) if depth else BAD
 
-        if at < 0:
+        if at < 0 or (
+            node.flags & t.REFUSES_EMPTINESS
+            and not (level.children or state.attributes)
+        ):
             break
         if node.rule:
             trace(buffers, state, t.END_TAG, node, level.top, top)
