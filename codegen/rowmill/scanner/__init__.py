@@ -11,6 +11,7 @@ unusual the scanner declines, and the machine, which alone reports errors, reads
                      the subclasses of those three that also validate, for --strict
     arena.py         the rows as the kernel writes them, and their texts as Arrow arrays
     scanned_rows.py  those rows as chunks of raw tables, and the line that each came from
+    blocks.py        the memory that the input is read into
     read_ahead.py    reads and scans later blocks on other threads
     prefetch.py      the same for whole small files
     worker_pool.py   those threads

@@ -1,10 +1,8 @@
 """The scanner lane: it takes what was scanned ahead, or else scans now."""
 
-import ctypes
 import re
 from array import array
 from collections.abc import Sequence
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +14,7 @@ from ..runtime.xml.driver import WORTH_A_CALL
 from ..runtime.xml.lanes import Lane, ScanRequest, ScanResult
 from ..runtime.xml.mending import MendedStream
 from .arena import TextColumns
+from .blocks import BlockPool
 from .layout import MOST_DEPTH
 from .native import Kernel, PackedArguments
 from .read_ahead import (
@@ -33,14 +32,6 @@ count_rows = Kernel("gathering.count_rows")
 
 FIRST_WINDOW = 1 << 20  # small, since other threads wait for its guess
 NAME = re.compile(rb"[^\s/>]*+")
-
-# bytearray(size) would write to every page first, and hold the GIL for it.
-unfilled_bytearray = partial(
-    ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.c_char_p, ctypes.c_ssize_t)(
-        ("PyByteArray_FromStringAndSize", ctypes.pythonapi)
-    ),
-    None,
-)
 
 
 class Scanner(Lane):
@@ -62,6 +53,7 @@ class Scanner(Lane):
         self.worker = workers.take()
         self.arena = self.worker.arena
         self.arena.clear()
+        self.blocks = BlockPool()
         self.stopped_at = -1  # in the input
         self.runs: list[AcceptedRun] = []
         self.accepted_blocks: dict[TextColumns, tuple[Any, list[AcceptedRun]]] = {}
@@ -74,7 +66,7 @@ class Scanner(Lane):
 
     def equipped(self, window: Window) -> Window:
         """The same window, set up to read ahead and to transcode by the kernel."""
-        window.allocate = unfilled_bytearray
+        window.allocate = self.blocks.take
         if isinstance(stream := window.input.stream, MendedStream):
             stream.chunk_size, stream = self.largest, stream.file.stream
         if isinstance(stream, TranscodedStream):

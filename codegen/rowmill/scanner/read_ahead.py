@@ -156,7 +156,7 @@ class ReadAheadWindow(Window):
         if self.is_exhausted:
             return InputBlock(bytearray(PADDING), 0, True)
         kept = len(self.carry)
-        data = self.new_buffer(kept + self.size + PADDING)
+        data = self.allocate(kept + self.size + PADDING)
         data[:kept] = self.carry
         self.is_exhausted = True  # also if reading fails
         end = kept + self.input.readinto(memoryview(data)[kept : kept + self.size])

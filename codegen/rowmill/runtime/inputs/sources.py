@@ -182,12 +182,13 @@ def _stored_inputs(
         found: list[Any] = [sys.stdin.buffer]
     else:
         found = list(finder.files(item)) if is_path else [item]
+    is_object = is_path and is_store_url(item)
     for each in found:
-        is_object = is_path and is_store_url(item)
         for plain in _opened_object(each) if is_object else opened(each):
             name = source_name(item) if is_stdin else plain.name
             input = TrackedInput(name, plain.stream, plain.size)
             input.progress = progress
+            input.peek_if_small()
             yield input
 
 

@@ -3,8 +3,11 @@
 import io
 import os
 from collections.abc import Callable
+from contextlib import suppress
 
 from .streams import DamagedStream, Input
+
+SMALL_FILE = 1 << 15
 
 
 class TrackedInput(Input):
@@ -23,6 +26,20 @@ class TrackedInput(Input):
         self._listener, self._is_drained = listener, False
         if self._peeked:
             listener(memoryview(self._peeked))
+
+    def peek_if_small(self) -> None:
+        """Take a small file in one read, which serves all who look at its start."""
+        size, file = self.size, self.stream
+        if not (size and size <= SMALL_FILE and isinstance(file, io.FileIO)):
+            return
+        with suppress(OSError):  # the usual way of reading reports any fault
+            if len(data := file.read(size + 1)) != size:
+                file.seek(0)
+                return
+            self._peeked, self._is_drained = data, True
+            self._position = self._furthest = size
+            if self.progress:
+                self.progress(size)
 
     def read_stream(self, view: memoryview) -> int:
         count = Input.read_stream(self, view)

@@ -30,14 +30,11 @@ class Window:
         self.is_last = False
         self.hold: int | None = None  # an offset from which read bytes are kept too
         self.unparsed = 0  # bytes before `at`, of a token that is not yet whole
-        self.allocate: Callable[[int], bytearray] = bytearray
+        self.allocate: Callable[[int], bytearray] = bytearray  # at least that size
         self.extend()
 
     def close(self) -> None:
         """Leave the input alone from now on."""
-
-    def new_buffer(self, size: int) -> bytearray:
-        return self.allocate(size)
 
     def first_kept(self) -> int:
         first = max(0, self.at - self.unparsed)
