@@ -60,6 +60,7 @@ def arrow(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
     input, peer = case.input(settings.size), ArrowPeer(case.arrow_config)
     parser = rowmill.compile(case.schema, case.arrow_descriptor)
     expected, shares = peer.parse(input.path), []
+    parser.to_arrow(input.path, engine="scanner")  # waits for the kernels
     for threads in (1, 2):
         check_arrow(case.arrow_tables, parser.to_arrow(input.path, threads), expected)
         shares.append(engine_shares(parser.engine_bytes))
@@ -122,6 +123,7 @@ def strict_arrow(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
         for is_strict in (True, False)
     ]
     reads = [partial(parser.to_arrow, input.path, threads=1) for parser in parsers]
+    parsers[0].to_arrow(input.path, engine="scanner")  # waits for the kernels
     checked, plain = (read() for read in reads)
     for name, table in plain.items():
         if checked[name].columns != table.columns:

@@ -140,7 +140,7 @@ PAGES = Table(
 
 AUTHORS = Table(
     "authors",
-    "MedlineCitation/Article/AuthorList/InstanceWriter",
+    "MedlineCitation/Article/AuthorList/Author",
     (
         Column("last_name", "LastName", optional=True),
         Column("fore_name", "ForeName", optional=True),

@@ -77,27 +77,27 @@ class Generated(Shape):
         self.write(path, 4_000, first_records=1)
 
     def write(self, path: Path, size: int, first_records: int = 10) -> int:
-        author = InstanceWriter(self.is_prefixed)
+        writer = InstanceWriter(self.is_prefixed)
         declaration = f'<?xml version="1.0" encoding="{self.encoding}"?>'
         if self.bulk == self.root.table:
             path.mkdir()
             count = max(1, min(MOST_DOCUMENTS, size * MOST_DOCUMENTS // (100 * MB)))
-            documents = author.instances(self.root, count, 0).to_pylist()
+            documents = writer.instances(self.root, count, 0).to_pylist()
             return sum(
                 (path / f"{n:05}.xml").write_bytes(f"{declaration}{text}\n".encode())
                 for n, text in enumerate(documents)
             )
         *_, record = steps = path_to(self.bulk, self.root)
-        head, tail = author.around(steps)
+        head, tail = writer.around(steps)
         is_gzip = path.suffix == ".gz"
         with gzip.open(path, "wb", 6) if is_gzip else open(path, "wb") as file:
             written = file.write((declaration + head).encode(self.encoding))
             count = first_records
             while written < size:
-                records = author.instances(record, count, len(steps) - 1)
+                records = writer.instances(record, count, len(steps) - 1)
                 if self.declined_every:
                     every = self.declined_every
-                    records = author.with_instructions(record, records, every)
+                    records = writer.with_instructions(record, records, every)
                 added = file.write("".join(records.to_pylist()).encode(self.encoding))
                 written += added
                 count = 1 + min(size - written, 8 * MB) * count // added
