@@ -174,6 +174,14 @@ def test_a_spreadsheets_numbers_for_dates_are_pointed_out():
     assert "PostDate" in note.message
 
 
+@pytest.mark.parametrize("header", [b"id,name\n", b'"id";"name"\r\n'])
+def test_a_header_among_the_rows_is_pointed_out(header):
+    rows = header.replace(b"id", b"1").replace(b"name", b"id name") * 3
+    for data, count in (header + rows, 0), (header + rows + header + rows, 1):
+        found = [each.code for each in rowmill.compile(samples=data).diagnostics]
+        assert found.count("repeated-header") == count
+
+
 def ofx(*records):
     return (
         "OFXHEADER:100\n\n<OFX><SONRS><LANGUAGE>ENG</SONRS><INVSTMTTRNRS><INVSTMTRS>"

@@ -125,6 +125,10 @@ class TextFormat(Format[TextDescriptor, TextSample]):
             message = f"the field {name} is loaded as numbers, but they look like a spreadsheet's dates"
             hint = "if so, give those cells a date format and save the file again"
             report.add(Diagnostic("note", "numbered-dates", message, hint=hint))
+        for text in filter(None, (each.repeated_header for each in surveys.values())):
+            message = f"the header {text!r:.80} comes again among the rows, and is loaded as one"
+            hint = "if files were joined, load them as they were; or leave it out with WHERE"
+            report.warn("repeated-header", message, hint=hint)
         takes_all = all(table.takes_all for table in written.tables)
         unmapped = "error" if takes_all else written.unmapped
         may_be_ofx = any(table.boundary.tag for table in tables)

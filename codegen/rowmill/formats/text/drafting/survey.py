@@ -83,6 +83,7 @@ class FieldSurvey:
         self.fields: dict[object, SampledField] = {}
         self.patterns = {c: SampledField("") for c in table.columns if not c.outer}
         self.in_all_headers: set[str] | None = None
+        self.repeated_header = ""  # a record that equals the header, as it is written
 
     @property
     def finder(self) -> FieldFinder:
@@ -131,12 +132,20 @@ class FieldSurvey:
             if "footer" in self.filter.left_out:
                 self.change_fields(footer=True)
             self.add_fields(texts, self.filter.header)
+            self.look_for_header(texts, self.filter.header)
             for column, seen in self.patterns.items():
                 reader = reader_of(ByPattern(column.pattern or ""), texts)
                 seen.add(reader.values(range(len(texts))))
             if len(self.fields) > MOST_FIELDS:
                 reason = f"there are over {MOST_FIELDS:,} names of fields; list columns"
                 raise self.buffer.error(passage, TextFault(0, reason))
+
+    def look_for_header(self, texts: list[str], header: list[str]) -> None:
+        for text in texts if len(header) > 1 else ():
+            if header[0] in text and header[-1] in text:
+                cells = self.finder.find([text], ()).values
+                if [cell.strip() for cell in cells] == header:
+                    self.repeated_header = text
 
     def add_fields(self, texts: list[str], header: Sequence[str]) -> None:
         reader = reader_of(self.finder, texts)
