@@ -1,5 +1,7 @@
 """A strict parser's scanner takes what is valid, and leaves each fault to the machine."""
 
+from random import Random
+
 import pytest
 
 from rowmill import ParseError
@@ -62,3 +64,15 @@ def test_a_run_is_checked_against_what_stands_before_it(tmp_path):
             source, 2, engine="scanner", block_size=4096
         )
     assert caught.value.line == 1502
+
+
+def test_many_unmapped_optional_elements_stay_on_the_scanner(tmp_path):
+    """Each pair of neighbours is a move that every thread must learn."""
+    optional = "".join(f'<xs:element name="e{n}" minOccurs="0"/>' for n in range(60))
+    declaration = content(f"<xs:sequence>{optional}</xs:sequence>")
+    parser = strict_parser(tmp_path, log_schema(declaration))
+    random = Random(1)
+    chosen = (sorted(random.sample(range(60), 10)) for _ in range(10_000))
+    records = ["<r>" + "".join(f"<e{n}/>" for n in some) + "</r>" for some in chosen]
+    parser.to_arrow(log_of(records), 2, engine="scanner", block_size=1 << 16)
+    assert parser.engine_bytes["scanner"] > 0.99 * sum(map(len, records))

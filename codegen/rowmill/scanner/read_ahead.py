@@ -76,7 +76,8 @@ class ReadAhead:
         arena.clear()
         runs: deque[ScannedRun] = deque()
         at = failed_tries = 0
-        while failed_tries < MOST_FAILED_TRIES:
+        allowance = guess.settings.parent.allowance
+        while failed_tries < MOST_FAILED_TRIES and not allowance.is_spent():
             if (at := guess.next_start(data, at, end)) < 0:
                 break
             run = worker.run(guess.settings, data, at, end, end)

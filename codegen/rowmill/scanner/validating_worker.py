@@ -71,6 +71,8 @@ class ValidatingWorker(ScanWorker):
             arena.used, arena.top = before
             allowance.spend((run.end - start) // SCANNED_PER_UNIT)
             self.reach = (run.end - start) // 2
+            if allowance.is_spent():
+                break
             run = super().run(settings, data, start, start + self.reach, end)
         return None
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
-from functools import cached_property
 from typing import Any
 
 from ..errors import ParseError
@@ -12,15 +11,12 @@ from ..inputs.streams import DamagedStream, Input
 from ..mends import report_mends
 from ..options import Options
 from ..rows.run import FlushRules
-from ..xml.allowance import Allowance
 from ..xml.driver import Driver
 from ..xml.states import Skipped, State, StateMachine
 from .program import StrictProgram, ValidatedRows, ValidatingHandler
 from .recovery import RecoveringValidator
-from .rules import Rules, Structure
+from .rules import Rules
 from .validation import Validator
-from .validators import CompiledRules
-from .versions import compiled_rules_of
 
 BUNDLE_SIZE = 1 << 17
 
@@ -51,15 +47,6 @@ class ErrorFinder(StrictProgram):
     def __init__(self, schema_rules: Callable[[], Rules]) -> None:
         states = StateMachine(AnyDocument(), {})
         super().__init__(states, (), FlushRules(), schema_rules)
-
-    @cached_property
-    def compiled_rules(self) -> CompiledRules:
-        """A parser's lanes get time for each of its columns, and these for each particle."""
-        rules = self.schema_rules()
-        types = (t for each in (rules, *rules.versions) for t in each.types.values())
-        size = sum(len(t.states) for t in types if isinstance(t, Structure))
-        self.allowance = Allowance(self.allowance.most + 2000 * min(size, 1000))
-        return compiled_rules_of(rules, self.caches)
 
     def validation(
         self, raw: ValidatedRows

@@ -23,7 +23,7 @@ from ..xml.reader import XmlReader
 from ..xml.states import StateMachine
 from ..xml_program import XmlProgram
 from .extraction import ValidatedElement, ValidatingExtractor
-from .rules import Rules
+from .rules import Rules, Structure
 from .validation import Validator
 from .validators import CompiledRules
 from .versions import compiled_rules_of
@@ -162,7 +162,12 @@ class StrictProgram(XmlProgram):
 
     @cached_property
     def compiled_rules(self) -> CompiledRules:
-        return compiled_rules_of(self.schema_rules(), self.caches)
+        """The lanes learn unmapped elements too, so they get time for each particle."""
+        rules = self.schema_rules()
+        types = (t for each in (rules, *rules.versions) for t in each.types.values())
+        size = sum(len(t.states) for t in types if isinstance(t, Structure))
+        self.allowance.add(2000 * min(size, 1000))
+        return compiled_rules_of(rules, self.caches)
 
     @cached_property
     def document(self) -> LaneElement:

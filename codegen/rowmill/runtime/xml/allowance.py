@@ -26,6 +26,11 @@ class Allowance:
     def __init__(self, most: int) -> None:
         self.most = self.left = self.left_for_learning = most
 
+    def add(self, units: int) -> None:
+        self.most += units
+        self.left += units
+        self.left_for_learning += units
+
     def is_wanting(self) -> bool:
         return self.left < self.most or self.left_for_learning < self.most
 
