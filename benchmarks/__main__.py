@@ -28,7 +28,7 @@ from .inputs.files import Shape, ShapeFiles, saved
 from .inputs.shapes import ONE_PARENT, SHAPES
 from .report.chart import chart
 from .report.results import Finding, Note, Results, markdown, this_machine
-from .timing import Failure
+from .timing import Failure, write_bytecode
 
 
 class Contest(NamedTuple):
@@ -170,6 +170,7 @@ def main(
         "corpus": corpus and "DIR",
     }
     flags = " ".join(f"--{name} {value}" for name, value in options.items() if value)
+    write_bytecode()
     results = Results(f"python -m benchmarks {flags}", this_machine())
     for title in chosen("--contests", contest_names, CONTESTS) or CONTESTS:
         contest = CONTESTS[title]

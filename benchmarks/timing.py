@@ -1,5 +1,6 @@
 """Timing calls and whole processes."""
 
+import compileall
 import gc
 import subprocess
 import sys
@@ -8,6 +9,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from time import perf_counter, process_time
 from typing import Any, NamedTuple, TypeVar
+
+import rowmill
 
 ROWMILL = (sys.executable, "-m", "rowmill")
 Measure = TypeVar("Measure", float, "Usage")
@@ -31,6 +34,11 @@ class Usage(NamedTuple):
     seconds: float
     peak_megabytes: float
     processor_seconds: float  # with those of the children that it waited for
+
+
+def write_bytecode() -> None:
+    """pip did so for the peers. A checkout has none under PYTHONDONTWRITEBYTECODE."""
+    compileall.compile_dir(Path(rowmill.__file__).parent, quiet=2)
 
 
 def run(command: Sequence[str | Path], **options: Any) -> str:
