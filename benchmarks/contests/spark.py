@@ -37,8 +37,9 @@ def spark(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
 
     part, folder = case.input(settings.size * 10 / FILES), case.new_output("input")
     folder.mkdir()
-    for number in range(FILES):
-        (folder / f"{number}.xml").hardlink_to(part.path)
+    data = part.path.read_bytes()
+    for number in range(FILES):  # each differs, since a load takes the same file once
+        (folder / f"{number}.xml").write_bytes(data + b"\n" * number)
     with session("local[2]") as running:
         input = Input(folder.absolute(), part.megabytes * FILES)
         yield from _races(running, case, input, settings.repeat)
@@ -62,7 +63,7 @@ def _races(
     job = CompileOptions(str(case.schema), str(case.descriptor))
 
     def ours() -> Any:
-        files = {"schema": job.schema, "descriptor": job.descriptor}
+        files = {"schema": str(case.schema), "descriptor": str(case.descriptor)}
         return spark.read.format("rowmill").options(**files).load(path)
 
     types = ours().schema

@@ -29,7 +29,7 @@ def _against_lxml(
     folder = case.new_output("writing")
     folder.mkdir()
     source = case.folder / f"{name}.py"
-    run([*ROWMILL, "generate", *job.read_options, "--writer", "-o", source])
+    run([*ROWMILL, "generate", *job.options, "--writer", "-o", source])
     module, ours, theirs = case.imported(name), folder / "a.xml", folder / "b.xml"
     rows = list(job.rows(range(max(1, int(settings.size * job.rows_per_mb)))))
     xmlfile: Any = vars(etree)["xmlfile"]
@@ -67,6 +67,6 @@ def writing_memory(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]
             lines.writerow(next(job.rows([0])))
             lines.writerows(row.values() for part in parts for row in job.rows(part))
         output = ("-o", folder / "out.xml", "--if-exists", "replace")
-        usage = usage_of([*ROWMILL, "write", *job.read_options, table, *output])
+        usage = usage_of([*ROWMILL, "write", *job.options, table, *output])
         what = f"Peak memory of rowmill write, {count:,} {order} rows"
         yield Measurement(what, "catalog", usage.peak_megabytes, "MB", at_most=500)
