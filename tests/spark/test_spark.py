@@ -15,6 +15,7 @@ from manual import follow
 from rowmill import ParseError
 from rowmill.api import Parser
 from rowmill.compiler.compiler import Compiler
+from rowmill.runtime.errors import DestinationError
 from s3 import s3_environment
 from spark_cases import (
     FILLER,
@@ -240,3 +241,12 @@ def test_the_task_that_checks_keys_adds_no_rows(spark, tmp_path):
     job, path = job_in(tmp_path, XSD, KEYED), saved(tmp_path, "a.xml", log(100))
     rows = reader(spark, job, "orders").load(str(path)).collect()
     assert [row.number for row in rows] == list(range(100))
+
+
+def test_a_failure_of_spark_is_given_by_its_cause(spark, tmp_path):
+    from rowmill.spark.cluster import session
+
+    source = spark.read.format("rowmill").option("schema", str(tmp_path / "no.xsd"))
+    failure = pytest.raises(DestinationError, match="cannot read the schema")
+    with failure, session("local"):
+        source.load(str(saved(tmp_path, "a.xml", log())))

@@ -58,7 +58,7 @@ def cause_of(error: Exception) -> str:
     if "JAVA_GATEWAY_EXITED" in str(error):
         return "Java did not start; it needs Java 17 or later, on PATH or in JAVA_HOME"
     text = str(getattr(error, "java_exception", error)).partition("\n\tat ")[0]
-    return text.strip().rpartition("\n")[2]
+    return text.partition("\n SQLSTATE: ")[0].strip().rpartition("\n")[2]
 
 
 class Cluster:
