@@ -74,7 +74,7 @@ def drafted(text):
         b'[{"a":1}]\n[]\n[{"a":2}]\n',
         '[{"a":1},{"a":2}]'.encode("utf-8-sig"),
         '[{"a":1},{"a":2}]'.encode("utf-16"),
-        gzip.compress(b'{"a":1}\n{"a":2}'),
+        gzip.compress(b'{"a":1}\n{"a":2}', mtime=0),
     ],
 )
 def test_each_top_level_record_is_the_root(parser, data):
