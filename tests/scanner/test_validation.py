@@ -72,7 +72,7 @@ def test_many_unmapped_optional_elements_stay_on_the_scanner(tmp_path):
     declaration = content(f"<xs:sequence>{optional}</xs:sequence>")
     parser = strict_parser(tmp_path, log_schema(declaration))
     random = Random(1)
-    chosen = (sorted(random.sample(range(60), 10)) for _ in range(10_000))
+    chosen = (sorted(random.sample(range(60), 10)) for _ in range(30_000))
     records = ["<r>" + "".join(f"<e{n}/>" for n in some) + "</r>" for some in chosen]
     parser.to_arrow(log_of(records), 2, engine="scanner", block_size=1 << 16)
     assert parser.engine_bytes["scanner"] > 0.99 * sum(map(len, records))

@@ -17,7 +17,8 @@ from ..rows.chunks import ChunkedRows
 from ..rows.raw import Location, Problem
 from ..rows.run import FlushRules
 from ..xml.actions import LaneElement
-from ..xml.driver import Driver
+from ..xml.driver import Driver, LaneChooser
+from ..xml.lanes import Lane
 from ..xml.machine import PARENT, RECORD, Machine, locate_element
 from ..xml.reader import XmlReader
 from ..xml.states import StateMachine
@@ -28,6 +29,8 @@ from .validation import Validator
 from .validators import CompiledRules
 from .versions import compiled_rules_of
 from .watching import WatchedExtractor, WatchedValidator
+
+BYTES_PER_UNIT = 16  # of input, for each unit that the lanes' allowance grows by
 
 
 class ValidatedRows(ChunkedRows):
@@ -156,18 +159,34 @@ class StrictProgram(XmlProgram):
     ) -> None:
         super().__init__(states, builders, rules, **facts)
         self.schema_rules = schema_rules
+        self.first_allowance = self.allowance.most
 
     def element_class(self) -> type[ValidatedElement]:
         return ValidatedElement
 
     @cached_property
     def compiled_rules(self) -> CompiledRules:
+        return compiled_rules_of(self.schema_rules(), self.caches)
+
+    @cached_property
+    def largest_allowance(self) -> int:
         """The lanes learn unmapped elements too, so they get time for each particle."""
-        rules = self.schema_rules()
+        rules = self.compiled_rules.rules
         types = (t for each in (rules, *rules.versions) for t in each.types.values())
         size = sum(len(t.states) for t in types if isinstance(t, Structure))
-        self.allowance.add(2000 * min(size, 1000))
-        return compiled_rules_of(rules, self.caches)
+        return self.first_allowance + 2000 * min(size, 1000)
+
+    def chooser(self, new_lane: Callable[[], Lane], engine: str) -> LaneChooser:
+        """The allowance grows with the input, since a small one cannot repay learning."""
+        choose = super().chooser(new_lane, engine)
+
+        def choose_and_allow(consumed: int, size: int) -> Lane | None:
+            lane = choose(consumed, size)
+            affordable = self.first_allowance + self.bytes_seen // BYTES_PER_UNIT
+            self.allowance.grow_to(min(affordable, self.largest_allowance))
+            return lane
+
+        return choose_and_allow
 
     @cached_property
     def document(self) -> LaneElement:

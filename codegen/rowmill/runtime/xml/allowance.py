@@ -26,10 +26,12 @@ class Allowance:
     def __init__(self, most: int) -> None:
         self.most = self.left = self.left_for_learning = most
 
-    def add(self, units: int) -> None:
-        self.most += units
-        self.left += units
-        self.left_for_learning += units
+    def grow_to(self, most: int) -> None:
+        """Raise the most that each account can hold, and pay in the difference."""
+        if (more := most - self.most) > 0:
+            self.most = most
+            self.left += more
+            self.left_for_learning += more
 
     def is_wanting(self) -> bool:
         return self.left < self.most or self.left_for_learning < self.most
