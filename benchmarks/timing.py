@@ -37,7 +37,7 @@ class Usage(NamedTuple):
 
 
 def write_bytecode() -> None:
-    """pip did so for the peers. A checkout has none under PYTHONDONTWRITEBYTECODE."""
+    """Compile rowmill, as pip compiled the peers, even under PYTHONDONTWRITEBYTECODE."""
     compileall.compile_dir(Path(rowmill.__file__).parent, quiet=2)
 
 
