@@ -46,7 +46,8 @@ def overheads(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
 def repair(case: ShapeFiles, settings: RunSettings) -> Iterator[Finding]:
     path = case.input(settings.size).path
     check_rows(case.module.rows(path, repair=True), case.shape.loop(path, None))
-    for name, read in _readers(case).items():
+    on_all_cores = rowmill.compile(case.schema, case.descriptor).to_arrow
+    for name, read in (_readers(case) | {"to_arrow()": on_all_cores}).items():
         read(path, repair=True)  # to warm up
         plain, repairing = best_of(
             settings.repeat, _timer(read, path), _timer(read, path, repair=True)

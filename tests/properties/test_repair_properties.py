@@ -9,7 +9,15 @@ from lxml import etree
 from cases import compiled as compiled_from
 from cases import descriptor, table
 from random_cases.cases import Case, seeds
-from random_cases.engines import MACHINE, agreed_outcome, assert_same, compiled, outcome
+from random_cases.engines import (
+    MACHINE,
+    Way,
+    agreed_outcome,
+    assert_same,
+    compiled,
+    outcome,
+    ways,
+)
 
 # lxml cannot read control characters, so its documents have these pictures of them.
 PICTURES = {0x2400 + code: code for code in range(32)}
@@ -17,6 +25,13 @@ SOUND_PIECES = (
     *("a", " b ", "é", "\ufdd4", "\ue000", "&amp;nbsp;", "&#65;", "&gt;", "~", "]"),
 )
 SECTIONS = "<![CDATA[& < &#4; &nbsp; <!-- ]]]>", "<!-- & <![CDATA[ -->", "<?p < & ?>"
+
+PROLOGS = (
+    *("", '<?xml version="1.0"?>', '<?xml version="1.1"?>', "<!-- <r> \x01 -->"),
+    '<?xml version="1.0"?><!DOCTYPE r [<!ENTITY nbsp "its own">]>',
+)
+ODD_TEXTS = *SECTIONS, *["&nbsp;"] * 3, "\x85", "a > b" * 1000, "<![CDATA[\x02]]>"
+BEYOND_REPAIR = "</w>", "&none;", "<w a=1>", "<w>"
 
 
 def piece(rng):
@@ -77,6 +92,53 @@ def test_a_damaged_document_gives_the_rows_of_the_sound_one(seed, parser):
     sizes = None, rng.randint(1, 16), rng.randint(16, 2000)
     rows = agreed_outcome(parser, damaged, sizes, repair=True)["x"]
     assert [(row["v"], row["a"]) for row in rows] == wanted
+
+
+def mostly_sound(rng, rare_texts):
+    """Documents in a row, whose records are only now and then odd or damaged."""
+    parts, share = [], rng.choice([0.003, 0.02, 0.1])
+    for _ in range(rng.choice([1, 1, 4])):
+        parts += rng.choice(PROLOGS), "<r>"
+        for number in range(rng.randrange(400)):
+            rare = rng.choice([piece(rng)[1], rng.choice(rare_texts)])
+            text = rare if rng.random() < share else number
+            parts.append(f'<x a="{number}"><v>{text}</v></x>\n')
+        parts.append(rng.choice(["</r>", "</r>\n", "</r>\0"]))
+    return "".join(parts).encode()
+
+
+@pytest.mark.parametrize("seed", seeds(25))
+def test_rare_faults_among_sound_records_are_mended_on_every_lane(seed, parser):
+    """Lanes read sound stretches unmended, while the machine has every byte mended."""
+    rng = random.Random(seed)
+    data = mostly_sound(rng, ODD_TEXTS + rng.choice([(), BEYOND_REPAIR]))
+    takes_rejects = rng.random() < 0.5
+
+    def result(way):
+        notices, rejects = [], []
+        options = {"rejects": rejects.append} if takes_rejects else {}
+        rows = outcome(
+            parser, data, way, repair=True, notices=notices.append, **options
+        )
+        return (
+            rows,
+            notices,
+            [(each.line, each.reason, each.record) for each in rejects],
+        )
+
+    wanted = result(MACHINE)
+    for way in ways([rng.randint(60, 300), rng.randint(300, 3000)]):
+        assert_same(result(way), wanted, way)
+
+
+@pytest.mark.parametrize("engine", ["patterns", "scanner"])
+def test_a_later_document_keeps_its_own_meaning_of_an_html_entity(engine, parser):
+    records = "<x><v>sound</v></x>" * 20
+    last = f"{records}<x><v>R&D</v></x><x><v>&nbsp;</v></x>"
+    data = f"<r>{records}</r>{PROLOGS[-1]}<r>{last}</r>".encode()
+    for size in range(40, 400, 3):
+        rows = outcome(parser, data, Way("to_arrow", engine, size), repair=True)["x"]
+        assert [row["v"] for row in rows[-2:]] == ["R&D", "its own"], size
 
 
 @pytest.mark.parametrize("seed", seeds(15))

@@ -109,6 +109,22 @@ class ReadAheadWindow(Window):
         self.coming.clear()
         self.read_ahead.scanned_blocks.clear()
 
+    def is_reading_ahead(self) -> bool:
+        return bool(self.coming)
+
+    def catch_up(self) -> None:
+        if not self.coming:
+            return
+        blocks = [InputBlock(self.data, self.end, self.is_last)]
+        blocks += map(self.read_ahead.pool.result, self.coming)
+        parts = [memoryview(block.data)[: block.end] for block in blocks]
+        parts.append(memoryview(self.carry))
+        self.data = bytearray().join([*parts, bytes(PADDING)])
+        self.end, self.is_last = sum(map(len, parts)), blocks[-1].is_last
+        self.coming.clear()
+        self.read_ahead.scanned_blocks.clear()
+        self.is_exhausted = False
+
     def extend(self) -> bool:
         if self.is_last or not (self.coming or self.read_ahead.guess):
             return super().extend()

@@ -36,6 +36,13 @@ class Window:
     def close(self) -> None:
         """Leave the input alone from now on."""
 
+    def is_reading_ahead(self) -> bool:
+        """Whether other threads are reading what follows the window."""
+        return False
+
+    def catch_up(self) -> None:
+        """Take in all that has been read ahead. The bytes that it has keep their places."""
+
     def first_kept(self) -> int:
         first = max(0, self.at - self.unparsed)
         return first if self.hold is None else min(first, self.hold - self.offset)

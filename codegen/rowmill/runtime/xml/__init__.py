@@ -25,5 +25,6 @@ gives the rows that the machine would, or it declines.
 - `records`, `replay`: the records around faults, and where a lane's bad value stands.
 - `full_reader`, `fault_causes`: the reader with XML 1.1, `encoding`, and fuller messages.
 - `mending`, `stand_ins`: rewrite XML 1.1 and mendable faults before the engines see them.
+- `deferred_mending`: leaves the mending out while the lanes find all sound.
 - `repairing`, `recovery`: the rest of `repair`; going on after what it cannot mend.
 """

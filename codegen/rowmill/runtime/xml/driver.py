@@ -77,6 +77,7 @@ class Driver:
         if lane := self.choose_lane(self.consumed, self.input_size):
             self.lanes[lane.name] = lane
             self.reader.window_size = self.block_size or lane.block_size
+            self.reader.has_lane = True
         return lane
 
     def read(self, input: Input) -> Iterator[None]:

@@ -34,6 +34,7 @@ class FullReader(XmlReader):
 
     open_scope: Callable[[], Scope]  # of the handler's innermost open element
     restores_text = False
+    has_lane = False  # a driver sets it
 
     def __init__(self, options: Options, dtd: bytes = b"") -> None:
         super().__init__(options.limits, options.block_size, dtd)

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 
 TAG_NAME_BYTES = rb"[^\s!?/<>]++"
-TAG_INSIDE = rb"""(?>(?:[^>"']++|"[^"]*+"|'[^']*+')*)"""
+TAG_INSIDE = rb"""(?>(?:[^<>"']++|"[^"]*+"|'[^']*+')*)"""
 START_TAG_AHEAD = rb"[ \t\r\n]*+(?=<(?P<name>%b))" % TAG_NAME_BYTES
 PLAIN_DECLARATION = (  # to be given the encodings that it may name
     rb"""(?:<\?xml version=(["'])1\.0\1(?: ++encoding=(["'])%b\2)?"""

@@ -236,12 +236,31 @@ class MendedStream(ChunkStream):
         mender.forget_document()
         self.longest = max(longest, Limits().value)
         self.waiting = bytearray()  # what cannot be judged until more is read
-        self.is_last = False
+        self.is_last = self.is_paused = False
 
     @property
     def fault(self) -> str:
         """Why the input's decoding ended early, if it did."""
         return getattr(self.file.stream, "fault", "")
+
+    def pause(self) -> int:
+        """Pass the input on as it is. Returns how many mended bytes still come first."""
+        self.is_paused = True
+        return len(self._ready)
+
+    def resume(self, unmended: bytearray) -> None:
+        """Mend again, beginning with these bytes, which are the last that it passed on."""
+        self.waiting[:0] = unmended
+        self.is_paused = self.is_last = False
+
+    def readinto(self, view: memoryview) -> int:
+        if self._ready or not self.is_paused:
+            return super().readinto(view)
+        if not (count := min(len(view), len(self.waiting))):
+            return int(self.file.readinto(view))
+        view[:count] = self.waiting[:count]
+        del self.waiting[:count]
+        return count
 
     def next_chunk(self, size: int) -> bytes | memoryview:
         while not self.is_last:

@@ -11,8 +11,8 @@ from ..inputs.streams import Input
 from ..inputs.window import count_lines
 from ..mends import Mend
 from ..options import Options
+from .deferred_mending import DeferringReader
 from .doctype import Doctype
-from .full_reader import FullReader
 from .machine import ELEMENT, Machine, ancestry
 from .mending import doctype_length
 from .stand_ins import STAND_IN_MARKER
@@ -31,7 +31,7 @@ class Malformed(NamedTuple):
     offset: int
 
 
-class RepairingReader(FullReader):
+class RepairingReader(DeferringReader):
     """Adds undeclared prefixes, broken DOCTYPEs and padding to what its `Mender` mends."""
 
     def __init__(self, options: Options, dtd: bytes = b"") -> None:
@@ -51,6 +51,10 @@ class RepairingReader(FullReader):
     def open(self, input: Input) -> None:
         self.prefixes, self.kept_from, self.is_done = set(), None, False
         super().open(input)
+
+    def may_pause_mending(self) -> bool:
+        is_searching = self.is_beginning or self.kept_from is not None
+        return super().may_pause_mending() and not is_searching
 
     def read_on(self) -> bool:
         window, hold = self.window, self.window.hold
