@@ -183,3 +183,23 @@ def test_a_writer_refuses_and_writes_nothing(tmp_path):
     assert not out.getvalue()
     parser.write({"users": [{"id": 1}], "orders": [{"by": 1}]}, out)
     assert b'<order by="1"/>' in out.getvalue()
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_the_scanner_reads_the_elements_that_no_key_concerns(threads, tmp_path):
+    """The key of `log` is on its users, and only a rare note has a team with its own."""
+    team = constrained(element("team?", USER), constraint("key", "own", "user", "@id"))
+    root = element("log", USER, element("note*", "text", team))
+    xsd = schema(constrained(root, USERS))
+    parser = compiled(tmp_path, xsd, None, strict=True)
+    notes = ["<note><text>some words</text></note>"] * 3000
+
+    def read(*team_ids):
+        rare = f"<note><text/><team>{''.join(users(*team_ids))}</team></note>"
+        document = log(*users(1, 2), *notes, rare, *notes)
+        return parser.to_arrow(document, threads, engine="scanner", block_size=8192)
+
+    assert len(read(1, 2)["note"]) == 6001
+    assert parser.engine_bytes["scanner"] > 0.9 * 2 * sum(map(len, notes))
+    with pytest.raises(rowmill.ParseError, match=":3004: .* 'own' already has"):
+        read(3, 3)

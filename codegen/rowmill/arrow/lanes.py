@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
@@ -31,15 +31,15 @@ def usable_cores() -> int:
 
 def scanning_driver(
     program: XmlProgram, options: Options, reader: XmlReader, threads: int
-) -> tuple[Driver, ScannerChoice | None]:
-    """There is no choice where a schema has keys or assertions: the patterns check those."""
+) -> tuple[Driver, ScannerChoice]:
     engine = options.engine.replace("scanner", "patterns")
     driver = program.driver(options._replace(engine=engine), reader)
     validator = getattr(reader.handler, "validator", None)
-    if validator and validator.compiled.rules.watchers:
-        return driver, None
     new = partial(new_scanner, program, threads, validator)
-    return driver, ScannerChoice(driver, program, options, new)
+    choice = ScannerChoice(driver, program, options, new)
+    # Only the patterns check keys and assertions.
+    choice.keeps_other = bool(validator and validator.compiled.rules.watchers)
+    return driver, choice
 
 
 @contextmanager
@@ -50,10 +50,8 @@ def error_finding_driver(program: XmlProgram, options: Options) -> Iterator[Driv
         return
     reader = xml_reader(options)
     driver, choice = scanning_driver(program, options, reader, usable_cores())
-    with ExitStack() as cleanup:
-        if choice:
-            choice.least = WORTH_IMPORTING
-            cleanup.callback(choice.close)
+    choice.least = WORTH_IMPORTING
+    with closing(choice):
         yield driver
 
 

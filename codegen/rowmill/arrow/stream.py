@@ -127,8 +127,7 @@ class ArrowStream:
         driver, self.scanning = scanning_driver(
             program, self.options, reader, self.threads
         )
-        if self.scanning:
-            cleanup.callback(self.scanning.close)
+        cleanup.callback(self.scanning.close)
         if self.excerpts and not program.validates:
             self.excerpts.follow(driver)
         return driver

@@ -81,6 +81,7 @@ class ScannerChoice:
         self.choose_other, driver.choose_lane = driver.choose_lane, self.choose
         self.scanner: Scanner | None = None
         self.least = WORTH_COMPILING  # bytes of input
+        self.keeps_other = False  # for what the scanner declines
         self.mender = driver.reader.mender
         self.has_tried = False
 
@@ -92,6 +93,8 @@ class ScannerChoice:
             or (size > self.least and are_kernels_ready(size))
         ):
             self.has_tried, self.scanner = True, self.new_scanner()
+        if self.scanner and self.keeps_other:
+            self.scanner.fallback = other
         return self.scanner or other
 
     def new_scanner(self) -> Scanner | None:

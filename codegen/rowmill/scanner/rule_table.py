@@ -18,6 +18,13 @@ EMPTY_COLUMN = 1  # has the texts of the elements that must be empty
 MOVE_SIZE = 1000  # bytes, roughly, with a new state
 
 
+def has_spanning_rules(element: ElementValidator) -> bool:
+    """Identity constraints and assertions are beyond the kernels."""
+    return bool(
+        element.assertions or (element.declared and element.declared.constraints)
+    )
+
+
 class RuleTable(NodeTable):
     """A node table whose nodes also have a rule, which the scan writes into the trace.
 
@@ -39,7 +46,8 @@ class RuleTable(NodeTable):
 
     def new_element(self, resolved: LaneElement) -> int:
         node = super().new_element(resolved)
-        if not (validator := validator_of(resolved)):
+        validator = validator_of(resolved)
+        if not validator or has_spanning_rules(validator):
             return self.amend(node, t.DECLINED)
         if validator.text:
             column = self.column(validator.text, validator.scope)

@@ -15,7 +15,10 @@ from .worker import ScannedRun, ScanSettings, Workers
 
 
 class ValidatingScanner(Scanner):
-    """Takes a valid run if it may also follow what the document's validator has seen."""
+    """Takes a valid run if it may also follow what the document's validator has seen.
+
+    It declines what a key or an assertion concerns, which its `fallback` is then offered.
+    """
 
     worker: ValidatingWorker
 
@@ -25,8 +28,12 @@ class ValidatingScanner(Scanner):
         self.state_after_run = document.state  # of the last run that may follow
 
     def take(self, request: ScanRequest, raw: ChunkedRows) -> ScanResult | None:
-        is_as_assumed = validator_of(request.parent) is self.document.element
-        if not is_as_assumed or self.document.needs_each_event():
+        document = self.document
+        if (
+            validator_of(request.parent) is not document.element
+            or document.needs_each_event()
+            or document.is_watching(request.child.name)
+        ):
             return None
         return super().take(request, raw)
 
@@ -36,7 +43,7 @@ class ValidatingScanner(Scanner):
         after = cache(document.element.after)
         for name, times in children:
             state = state and after(state, name, times)
-        if not state:
+        if not state or any(map(document.is_watching, dict(children))):
             return False
         self.state_after_run = state
         # Each document has its own IDs.

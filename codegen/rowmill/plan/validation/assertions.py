@@ -153,15 +153,8 @@ class AssertionWatcher:
         self.positions = count(1)
         self.parts: list[str] = []  # of the text since the last tag
 
-    def assertions_on(self, element: ElementValidator) -> tuple[Assertion, ...]:
-        # A simple type's are checked with its value.
-        if element.type_key == element.structure.text or element.is_skipped:
-            return ()
-        found = element.compiled.rules.assertions.get(element.type_key, ())
-        return cast(tuple[Assertion, ...], found)
-
     def start(self, element: ElementValidator, attributes: Mapping[str, str]) -> None:
-        if not (self.open or self.assertions_on(element)):
+        if not (self.open or element.assertions):
             return
         parent = self.open[-1] if self.open else None
         if parent is not None:
@@ -223,7 +216,7 @@ class AssertionWatcher:
         if self.invalid_depth >= depth:
             self.invalid_depth = depth - 1
         elif is_whole:
-            self.test(node, self.assertions_on(element))
+            self.test(node, element.assertions)
 
     def test(self, node: TypedElement, assertions: tuple[Assertion, ...]) -> None:
         parent, node.parent = node.parent, None  # an assertion sees nothing around it
@@ -232,6 +225,9 @@ class AssertionWatcher:
                 self.validator.report(fault)
         node.parent = parent
 
+    def looks_into(self, name: str) -> bool:
+        return bool(self.open)
+
     def check_block(
         self, extractor: WatchedExtractor, run: ChildPatterns
     ) -> Callable[[], None]:
@@ -239,7 +235,7 @@ class AssertionWatcher:
         if self.open:
             raise Miss(0)
         for elements in extractor.occurrences.values():
-            if self.assertions_on(elements.validator):
+            if elements.validator.assertions:
                 raise elements.items.miss(elements.places[0])
         return lambda: None
 

@@ -233,6 +233,9 @@ class KeyWatcher:
         path = shown_path(selected.scope.constraint.fields[field])
         return f"the field {path} of {self.label(selected.scope.name)}"
 
+    def looks_into(self, name: str) -> bool:
+        return bool(cursors_at_child(self.frames[-1].cursors, name))
+
     def check_block(
         self, extractor: WatchedExtractor, run: ChildPatterns
     ) -> Callable[[], None]:

@@ -133,8 +133,12 @@ class Validator:
         """Whether no lane may take the children that come next."""
         return False
 
+    def is_watching(self, name: str) -> bool:
+        """Whether a key or an assertion around it has to see a child of that name."""
+        return False
+
     def pass_over(self, state: ContentState, names: list[str]) -> None:
-        """Move past children that the patterns lane has validated, and record their IDs."""
+        """Move past children that a lane has validated, and record their IDs."""
         if self.ancestors:
             self.state = state
             self.record_ids(names)

@@ -340,6 +340,13 @@ class ElementValidator:
         return None if wildcard.process == "skip" else use
 
     @cached_property
+    def assertions(self) -> tuple[Any, ...]:
+        """Those of its complex type. A simple type's are checked with its value."""
+        if self.type_key == self.structure.text or self.is_skipped:
+            return ()
+        return self.compiled.rules.assertions.get(self.type_key, ())
+
+    @cached_property
     def implied_attributes(self) -> list[str]:
         """The names of those that have a value even where a document leaves them out."""
         uses = self.structure.attributes

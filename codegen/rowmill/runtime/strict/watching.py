@@ -42,6 +42,10 @@ class Watcher(Protocol):
     def end(self, element: ElementValidator, text: str, is_whole: bool) -> None:
         """`is_whole` says that nothing within it was missing, unknown or misplaced."""
 
+    def looks_into(self, name: str) -> bool:
+        """Whether a rule of an open element may concern a child of that name."""
+        ...
+
     def check_block(
         self, extractor: "WatchedExtractor", run: ChildPatterns
     ) -> Callable[[], None]:
@@ -112,6 +116,9 @@ class WatchedValidator(Validator):
         for watcher in self.watchers:
             watcher.end(element, text, is_whole)
         return fault
+
+    def is_watching(self, name: str) -> bool:
+        return any(watcher.looks_into(name) for watcher in self.watchers)
 
     def check_block(
         self, extractor: "WatchedExtractor", run: ChildPatterns

@@ -59,7 +59,7 @@ class Driver:
         # The elements that were too large for a lane when they last came.
         self.too_large: set[LaneElement] = set()
         self.misses = 0
-        self.was_lane_last = False  # whether a lane took the bytes not yet counted
+        self.last_taker: Lane | None = None  # of the bytes not yet counted
         self.dtd_facts: tuple[object, DtdFacts] = None, NO_DTD  # with their DOCTYPE
         raw.hand_over = self.hand_over
 
@@ -103,8 +103,8 @@ class Driver:
         window, size = self.reader.window, self.reader.consumed - self.consumed
         self.consumed += size
         tags = count_tags(window.data, window.at - size, window.at)
-        self.allowance.earn(tags, self.was_lane_last)
-        self.was_lane_last = False
+        self.allowance.earn(tags, self.last_taker is not None)
+        self.last_taker = None
 
     def advance(self) -> None:
         reader, lane, start = self.reader, self.lane(), self.consumed
@@ -254,9 +254,13 @@ class Driver:
         )
         if self.on_request:
             self.on_request(request)
-        if (taken := lane.take(request, self.raw)) is None:
-            return None
-        self.was_lane_last = True
+        while (taken := lane.take(request, self.raw)) is None:
+            if not lane.fallback:
+                return None
+            lane = lane.fallback
+            self.lanes[lane.name] = lane
+            request = request._replace(largest=min(request.largest, lane.largest))
+        self.last_taker = lane
         self.shares[lane.name] += taken.end - window.at
         window.at = taken.end
         self.machine.position += taken.children
@@ -306,4 +310,4 @@ class Driver:
             if lines is None:
                 break
             line += lines
-            bundle.note_taken(self.machine.position, lane, self.raw)
+            bundle.note_taken(self.machine.position, self.last_taker or lane, self.raw)

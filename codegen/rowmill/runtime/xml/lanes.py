@@ -78,6 +78,7 @@ class Lane:
     call_cost: int  # see Allowance
     # Whether a batch should have just the rows of one window.
     reads_whole_windows = False
+    fallback: "Lane | None" = None  # is asked for what this lane declines
 
     def take(self, request: ScanRequest, raw: ChunkedRows) -> ScanResult | None:
         """Take children and count their rows in `raw`, or decline."""
