@@ -48,14 +48,14 @@ class Unpacker:
             input = decompressed(packed, self.gzip)
             if by_opening and not opens_like(input.peek(OPENING), self.extensions):
                 self.pass_over(input.name)
-            elif magic := _ARCHIVE_MAGIC.match(input.peek(_TAR_BLOCK)):
+            elif magic := _ARCHIVE_MAGIC.match(opening := input.peek(_TAR_BLOCK)):
                 if depth == MOST_LAYERS:
                     raise ValueError(f"it is packed more than {depth} layers deep")
                 for member in self.members(input, magic.lastgroup):
                     is_unnamed = lacks_extension(member.name)
                     yield from self.inputs(member, depth + 1, is_unnamed)
             else:
-                refuse_binary(input.peek(_TAR_BLOCK))
+                refuse_binary(opening)
                 yield input
         except Exception as error:  # noqa: BLE001 (each library has its own classes)
             yield damaged(packed.name, error)

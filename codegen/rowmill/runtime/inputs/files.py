@@ -68,11 +68,13 @@ class FileFinder:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError as error:
             raise read_error(folder, error) from error
-        real_folder = os.path.realpath(folder)  # too slow to find for every file
+        # A real path is too slow to find for every file.
+        real_prefix = os.path.join(os.path.realpath(folder), "")
         for entry in entries:
             is_plain = entry.is_file(follow_symlinks=False)
-            real = os.path.join(real_folder, entry.name) if is_plain else ""
-            if self._is_output(entry.path, real):
+            if self._is_output(
+                entry.path, real_prefix + entry.name if is_plain else ""
+            ):
                 continue
             if entry.is_dir() and not is_hidden(entry.name):
                 yield from self._folder_files(entry.path)

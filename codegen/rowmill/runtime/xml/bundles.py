@@ -46,12 +46,13 @@ class Bundle(Input):
     def note_taken(self, count: int, lane: Lane, raw: RawRows) -> None:
         """The lane has just taken members, up to this count. Each becomes an input."""
         members = self.members[self.taken : count]
-        rows = lane.rows_before(self.starts[self.taken : count])
-        for number, member in enumerate(members):
-            before = self.counts.copy()
-            for table, counts in rows.items():
-                before[table] = before.get(table, 0) + counts[number]
-            raw.files.append(InputFile(TakenMember(member.name, self), before))
+        befores = [self.counts.copy() for _ in members]
+        for table, counts in lane.rows_before(self.starts[self.taken : count]).items():
+            first = self.counts.get(table, 0)
+            for before, rows in zip(befores, counts, strict=False):
+                before[table] = first + rows
+        inputs = [TakenMember(member.name, self) for member in members]
+        raw.files += map(InputFile, inputs, befores)
         self.taken, self.counts = count, dict(raw.counts)
 
     def relocate(self, error: ParseError) -> ParseError:
