@@ -41,3 +41,16 @@ def test_a_disagreement_fails_the_run(tmp_path):
     done = benchmarks(tmp_path, "--contests", "arrow", "--shapes", "flat")
     assert done.returncode == 1
     assert "products.name, row 1: rowmill has" in done.stdout
+
+
+@pytest.mark.parametrize(
+    "shape, contests",
+    [
+        ("flat", "rows,documents,strict,strict-arrow,repair,overheads"),
+        ("flat", "load,validate,drafting,digests,frames,text"),
+        ("nested", "json,records,writing"),
+    ],
+)
+def test_the_quick_contests_run_and_agree_with_their_peers(shape, contests, tmp_path):
+    done = benchmarks(tmp_path, "--contests", contests, "--shapes", shape)
+    assert done.returncode == 0, done.stdout + done.stderr
