@@ -203,3 +203,21 @@ def test_the_scanner_reads_the_elements_that_no_key_concerns(threads, tmp_path):
     assert parser.engine_bytes["scanner"] > 0.9 * 2 * sum(map(len, notes))
     with pytest.raises(rowmill.ParseError, match=":3004: .* 'own' already has"):
         read(3, 3)
+
+
+def test_only_xml_spaces_may_stand_between_the_children_of_a_keyed_element(tmp_path):
+    xsd = schema(constrained(element("log", USER, "note*"), USERS))
+    notes = ["<note>some words</note>"] * 100
+    [reason] = reasons(tmp_path, xsd, *notes, "\xa0", *notes)
+    assert "expected log to hold only elements" in reason
+
+
+@pytest.mark.parametrize("apart", [1, 2000])
+def test_keyed_children_among_others_stay_off_the_machine(apart, tmp_path):
+    either = f'<xs:choice maxOccurs="unbounded">{USER}{element("note")}</xs:choice>'
+    xsd = schema(constrained(element("log", either), USERS))
+    parser = compiled(tmp_path, xsd, None, strict=True)
+    lines = ["<note>some words</note>"] * 20_000
+    lines[apart::2000] = users(*range(len(lines[apart::2000])))
+    assert len(parser.to_arrow(log(*lines), 1, engine="scanner")["user"]) >= 9
+    assert parser.engine_bytes["machine"] < 0.01 * sum(map(len, lines))

@@ -36,10 +36,9 @@ def scanning_driver(
     driver = program.driver(options._replace(engine=engine), reader)
     validator = getattr(reader.handler, "validator", None)
     new = partial(new_scanner, program, threads, validator)
-    choice = ScannerChoice(driver, program, options, new)
-    # Only the patterns check keys and assertions.
-    choice.keeps_other = bool(validator and validator.compiled.rules.watchers)
-    return driver, choice
+    # The scanner declines what a key concerns, and the patterns can take that.
+    needs_patterns = bool(validator and validator.compiled.rules.watchers)
+    return driver, ScannerChoice(driver, program, options, new, needs_patterns)
 
 
 @contextmanager

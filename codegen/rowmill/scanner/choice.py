@@ -76,12 +76,14 @@ class ScannerChoice:
         program: XmlProgram,
         options: Options,
         new: Callable[[], Scanner],
+        has_fallback: bool,
     ) -> None:
+        """With `has_fallback`, the driver's own lane gets what the scanner declines."""
         self.program, self.options, self.new = program, options, new
         self.choose_other, driver.choose_lane = driver.choose_lane, self.choose
         self.scanner: Scanner | None = None
         self.least = WORTH_COMPILING  # bytes of input
-        self.keeps_other = False  # for what the scanner declines
+        self.has_fallback = has_fallback
         self.mender = driver.reader.mender
         self.has_tried = False
 
@@ -93,7 +95,7 @@ class ScannerChoice:
             or (size > self.least and are_kernels_ready(size))
         ):
             self.has_tried, self.scanner = True, self.new_scanner()
-        if self.scanner and self.keeps_other:
+        if self.scanner and self.has_fallback:
             self.scanner.fallback = other
         return self.scanner or other
 

@@ -18,13 +18,6 @@ EMPTY_COLUMN = 1  # has the texts of the elements that must be empty
 MOVE_SIZE = 1000  # bytes, roughly, with a new state
 
 
-def has_spanning_rules(element: ElementValidator) -> bool:
-    """Identity constraints and assertions are beyond the kernels."""
-    return bool(
-        element.assertions or (element.declared and element.declared.constraints)
-    )
-
-
 class RuleTable(NodeTable):
     """A node table whose nodes also have a rule, which the scan writes into the trace.
 
@@ -46,8 +39,7 @@ class RuleTable(NodeTable):
 
     def new_element(self, resolved: LaneElement) -> int:
         node = super().new_element(resolved)
-        validator = validator_of(resolved)
-        if not validator or has_spanning_rules(validator):
+        if not (validator := validator_of(resolved)):
             return self.amend(node, t.DECLINED)
         if validator.text:
             column = self.column(validator.text, validator.scope)
@@ -57,9 +49,12 @@ class RuleTable(NodeTable):
         rule = self.rule(resolved.name, state, len(validator.required), column)
         self.names[rule] = resolved.name
         flags = t.KEEPS_TEXT | t.TRACES_TEXT if column else 0
-        return self.amend(
-            node, flags | (t.ONLY_ELEMENTS if validator.filler else 0), rule
-        )
+        if validator.filler:
+            flags |= t.ONLY_ELEMENTS
+        declared = validator.declared
+        if validator.assertions or (declared and declared.constraints):
+            flags |= t.DECLINED  # though a scan may still take its children
+        return self.amend(node, flags, rule)
 
     def attribute(self, resolved: LaneElement, raw: str) -> int:
         node = super().attribute(resolved, raw)

@@ -134,7 +134,7 @@ class Validator:
         return False
 
     def is_watching(self, name: str) -> bool:
-        """Whether a key or an assertion around it has to see a child of that name."""
+        """Whether a key or an assertion of an open element concerns such a child."""
         return False
 
     def pass_over(self, state: ContentState, names: list[str]) -> None:

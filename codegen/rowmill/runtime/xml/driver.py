@@ -59,7 +59,7 @@ class Driver:
         # The elements that were too large for a lane when they last came.
         self.too_large: set[LaneElement] = set()
         self.misses = 0
-        self.last_taker: Lane | None = None  # of the bytes not yet counted
+        self.last_taker: Lane | None = None  # until its bytes have been counted
         self.dtd_facts: tuple[object, DtdFacts] = None, NO_DTD  # with their DOCTYPE
         raw.hand_over = self.hand_over
 
@@ -310,4 +310,5 @@ class Driver:
             if lines is None:
                 break
             line += lines
-            bundle.note_taken(self.machine.position, self.last_taker or lane, self.raw)
+            assert self.last_taker
+            bundle.note_taken(self.machine.position, self.last_taker, self.raw)
