@@ -248,3 +248,17 @@ def test_from_and_into_an_object_store(bucket, tmp_path):
         "_SUCCESS",
         "_rowmill.parquet.loads",
     ]
+
+
+@pytest.mark.parametrize("late, alternates", [("a", True), ("b", False)])
+def test_a_draft_sees_siblings_that_alternate_across_tasks(tmp_path, late, alternates):
+    # The late run is beyond every sample, and no task has both of its ends.
+    names = "a" * 300 + "b" * 7000 + late * 2000 + "b" * 300
+    rows = (f'<{name} v="{n}" w="{"w" * 1000}"/>' for n, name in enumerate(names))
+    path, cluster = saved(tmp_path, "a.xml", f"<log>{''.join(rows)}</log>"), InProcess()
+    job = job_in(tmp_path, None, None)
+    summary = load_with(cluster, job, [path], tmp_path / "a", 1_000_000)
+    rowmill.load(path, tmp_path / "b")
+    assert (cluster.rounds[-1] == 1) == alternates  # a position needs the whole file
+    assert ("position" in summary.tables["a"].columns) == alternates
+    assert renumbered(stored(tmp_path / "a"), summary.tables) == stored(tmp_path / "b")

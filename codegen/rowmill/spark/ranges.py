@@ -140,9 +140,12 @@ class RangeReader(FullReader):
         self.holder: Any = None  # its place
         # The holder and its ancestors, while they are open, with what they had at first.
         self.spine: list[tuple[object, object]] = []
+        self.is_first = range.start == range.head.end
+        # The groups of the holder's children, which must not alternate across ranges.
+        self.child_groups: list[int] = []
 
     def watch(self, driver: Driver) -> None:
-        self.raw = driver.raw
+        self.raw, self.groups_by_depth = driver.raw, driver.machine.groups
         driver.offers_whole_documents = False
 
     def begin_document(self, line: int) -> None:
@@ -166,6 +169,11 @@ class RangeReader(FullReader):
             raise Unsplittable
         self.spine = [(place, self.gathered_by(place)) for place in places]
         self.parser.EndElementHandler = partial(self.end, self.parser.EndElementHandler)
+        depth = self.holder[DEPTH]
+        place, in_head = self.groups_by_depth.get(depth, (None, []))
+        if self.is_first and place is self.holder:
+            self.child_groups += in_head
+        self.groups_by_depth[depth] = self.holder, self.child_groups
 
     def counts_children(self) -> bool:
         holder = self.holder[ELEMENT]

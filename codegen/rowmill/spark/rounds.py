@@ -41,6 +41,7 @@ class TaskOutput(NamedTuple):
     tallies: Tallies
     rejects: str | None  # a file of them, if there are any
     lost: list[InputKey]  # the inputs that are among them whole
+    child_groups: list[int]  # of the element that is cut, in their order
 
 
 TaskResult: TypeAlias = TaskOutput | Exception
@@ -104,6 +105,7 @@ def write(settings: TaskSettings, scratch: str, split: InputSplit) -> TaskOutput
         tallies,
         rejects if os.path.exists(rejects) else None,
         lost,
+        reader.child_groups,
     )
 
 
@@ -136,6 +138,7 @@ class Rounds:
                 partial(run_task, self.settings, self.scratch), pending
             )
             self.results |= zip((p.number for p in pending), results, strict=True)
+            self.refuse_alternation(splits)
             found = [self.results[split.number] for split in splits]
             outputs = [each for each in found if isinstance(each, TaskOutput)]
             if len(outputs) < len(splits):
@@ -154,6 +157,15 @@ class Rounds:
                 splits[place] = split._replace(taken_keys=keys)
                 del self.results[split.number]
         return self.run(splits)
+
+    def refuse_alternation(self, splits: list[InputSplit]) -> None:
+        """Have a file read whole if its children alternate, which no one range may show."""
+        for first, own in groupby((s for s in splits if s.range), lambda s: s.first):
+            results = [self.results[split.number] for split in own]
+            outputs = [each for each in results if isinstance(each, TaskOutput)]
+            runs = [n for n, _ in groupby(g for o in outputs for g in o.child_groups)]
+            if len(outputs) == len(results) and len(set(runs)) < len(runs):
+                self.results[first] = Unsplittable()
 
     def rejoined(self, splits: list[InputSplit]) -> list[InputSplit]:
         """The splits, joined where a cut failed.

@@ -124,6 +124,7 @@ class SplitReader:
         self.empty = EmptyColumns(self.program, settings.checks_paths)
         self.stream.on_texts = self.empty.note_texts if self.empty.tables else None
         self.head_rows = split.range.head.rows if split.range else {}
+        self.child_groups: list[int] = []  # as the last pass over a range found them
         is_later = split.number != split.first
         self.repeated_head = split.range.head if split.range and is_later else None
 
@@ -180,6 +181,7 @@ class SplitReader:
             reader = RangeReader(self.program, stream.options, range)
             driver = stream.driver(self.program, reader, cleanup)
             reader.watch(driver)
+            self.child_groups = reader.child_groups
             yield from stream.batches_from(driver, [input])
 
     def for_spark(self, table: Table, rows: pa.RecordBatch) -> pa.RecordBatch:
