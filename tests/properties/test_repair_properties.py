@@ -131,6 +131,22 @@ def test_rare_faults_among_sound_records_are_mended_on_every_lane(seed, parser):
         assert_same(result(way), wanted, way)
 
 
+@pytest.mark.parametrize("seed", seeds(10))
+def test_text_that_looks_like_a_tag_ends_no_record_unit(seed, tmp_path):
+    rng = random.Random(seed)
+    load = descriptor(table("x", 'UNIT="2"', 'NODE="x"', 'NODE="v"'), root='NODE="r"')
+    parser = compiled_from(tmp_path, None, load)
+    lookalikes = "<x!>", "<x 'a<b'>", "<x?, see >", "<v!>"
+    parts = [f"<{name}>{n}</{name}>" for n in range(1000) for name in "xv"]
+    for _ in range(8):
+        parts[rng.randrange(len(parts))] += rng.choice(lookalikes)
+    data = f"<r>{''.join(parts)}</r>".encode()
+    for way in ways([rng.randint(60, 300), rng.randint(300, 3000)]):
+        rows = outcome(parser, data, way, repair=True, notices=list().append)["x"]
+        pairs = [(row["x"], row["v"]) for row in rows]
+        assert pairs == [(str(n), str(n)) for n in range(1000)], way
+
+
 @pytest.mark.parametrize("engine", ["patterns", "scanner"])
 def test_a_later_document_keeps_its_own_meaning_of_an_html_entity(engine, parser):
     records = "<x><v>sound</v></x>" * 20

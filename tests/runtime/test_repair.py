@@ -1,5 +1,6 @@
 """`repair`, XML 1.1 and `encoding`, on every engine."""
 
+import gzip
 import json
 import subprocess
 import sys
@@ -374,3 +375,40 @@ def test_ofx_is_read_in_its_charset_unless_the_option_names_another(tmp_path):
     parser = rowmill.compile(samples=saved(tmp_path, "a.ofx", text.encode("cp1252")))
     for data, encoding in (text.encode("cp1252"), None), (text.encode(), "utf-8"):
         assert "'Müller'" in str(parser.read(data, encoding=encoding))
+
+
+@pytest.mark.parametrize("engine", ["machine", "patterns"])
+@pytest.mark.parametrize("block_size", [150, None])
+def test_a_last_document_that_is_cut_short_gives_no_rows(parser, engine, block_size):
+    cut = document(*"a" * 50_000).replace("</r>", '<x a="8')
+    data, rejects = (document("whole") + cut).encode(), []
+    options = {"engine": engine, "block_size": block_size, "rejects": rejects.append}
+    assert parser.read(data, repair=True, **options)["x"] == [("whole", None, 1)]
+    assert len(rejects) == 1
+
+
+@pytest.mark.parametrize("in_document", [False, True])
+def test_an_entity_that_a_parameter_entity_names_keeps_its_value(
+    parser, tmp_path, in_document
+):
+    name, declaration = '<!ENTITY % n "euro">', '<!ENTITY %n; "E">'
+    dtd = saved(tmp_path, "a.dtd", name * (not in_document) + declaration)
+    doctype = f'<!DOCTYPE r SYSTEM "a.dtd" [{name}]>' * in_document
+    assert values(parser, doctype + document("&euro;"), dtd=dtd, repair=True) == ["E"]
+
+
+def test_bytes_that_were_read_ahead_do_not_count_as_one_long_value(parser):
+    megabyte = [b"<x><v>" + b"a" * 1000 + b"</v></x>"] * 1000
+    data = b"".join([b"<r>", *megabyte, b"<x><v>R&D</v></x>", *megabyte * 140, b"</r>"])
+    options = {"repair": True, "block_size": 1 << 28, "notices": [].append}
+    assert len(parser.to_arrow(data, 1, engine="scanner", **options)["x"]) == 141_001
+
+
+def test_a_failure_in_reading_ahead_does_not_hide_an_earlier_fault(parser):
+    texts = [*range(20_000), "&none;", *range(8_000)]
+    data = gzip.compress(document(*texts).encode())[:-100]
+    with pytest.raises(rowmill.ParseError, match=":20001: .* undefined entity &none;"):
+        parser.to_arrow(data, 2, engine="scanner", repair=True, block_size=1 << 16)
+    data = gzip.compress(document(*texts).replace("&none;", "R&D").encode())[:-100]
+    with pytest.raises(rowmill.ParseError, match="truncated"):
+        parser.to_arrow(data, 2, engine="scanner", repair=True, block_size=1 << 16)

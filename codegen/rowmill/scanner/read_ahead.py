@@ -12,6 +12,7 @@ from contextlib import ExitStack
 from threading import Lock
 from typing import Any, NamedTuple
 
+from ..runtime.errors import ParseError
 from ..runtime.inputs.window import PADDING, Window
 from .arena import TextColumns
 from .worker import ScannedRun, ScanSettings, Workers
@@ -112,18 +113,24 @@ class ReadAheadWindow(Window):
     def is_reading_ahead(self) -> bool:
         return bool(self.coming)
 
-    def catch_up(self) -> None:
+    def take_in_read_ahead(self) -> ParseError | None:
         if not self.coming:
-            return
-        blocks = [InputBlock(self.data, self.end, self.is_last)]
-        blocks += map(self.read_ahead.pool.result, self.coming)
+            return None
+        blocks, failure = [InputBlock(self.data, self.end, self.is_last)], None
+        for future in self.coming:
+            try:
+                blocks.append(self.read_ahead.pool.result(future))
+            except ParseError as error:
+                failure = error
         parts = [memoryview(block.data)[: block.end] for block in blocks]
         parts.append(memoryview(self.carry))
         self.data = bytearray().join([*parts, bytes(PADDING)])
-        self.end, self.is_last = sum(map(len, parts)), blocks[-1].is_last
+        self.end = sum(map(len, parts))
+        self.is_last = blocks[-1].is_last and not failure
         self.coming.clear()
         self.read_ahead.scanned_blocks.clear()
         self.is_exhausted = False
+        return failure
 
     def extend(self) -> bool:
         if self.is_last or not (self.coming or self.read_ahead.guess):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from ..errors import ParseError
 from .streams import Input
 
 PADDING = 128  # zero bytes after the data, so that a lane may read ahead unchecked
@@ -40,8 +41,9 @@ class Window:
         """Whether other threads are reading what follows the window."""
         return False
 
-    def catch_up(self) -> None:
-        """Take in all that has been read ahead. The bytes that it has keep their places."""
+    def take_in_read_ahead(self) -> ParseError | None:
+        """Append all that has been read ahead. Returns the error that ended it, if any."""
+        return None
 
     def first_kept(self) -> int:
         first = max(0, self.at - self.unparsed)

@@ -1,8 +1,9 @@
 """Spares a sound input the mender's pass over every byte.
 
 A lane takes only well-formed XML, which the mender would leave as it is. So while no fault
-turns up, the bytes reach the window as they are stored, and only those that expat is about
-to read are checked. At the first doubt, the unread ones go back to be mended.
+turns up, mending is paused and the bytes reach the window as they are stored. Only those
+that expat or the driver is about to act on are checked. If the mender would change them,
+or cannot yet tell, all unread bytes go back to it.
 """
 
 import re
@@ -17,20 +18,21 @@ from .reader import FEED_SIZE
 
 SLACK = 1 << 12  # bytes to check beyond a feed, which may end inside a text or comment
 # The reader's own mender must see these, since they say how to mend what follows.
-PROLOG_MARKUP = rb"(?i)<\?xml|<!DOCTYPE"
+DECLARATION_OR_DOCTYPE = rb"(?i)<\?xml|<!DOCTYPE"
 
 
 class DeferringReader(FullReader):
     """Pauses the mending of an input for as long as a lane finds nothing to mend."""
 
-    # While mending is paused, the offset up to which the input is mended or checked.
+    # The offset up to which the input is mended or checked. None unless mending is paused.
     sound_until: int | None = None
-    # The mender's count when the window last moved; None if a fault may have come since.
+    # Mending pauses after a window that needed none. This is the mender's count from before
+    # the window, or None if mending resumed within it.
     earlier_mends: int | None = 0
 
     def open(self, input: Input) -> None:
         self.sound_until, self.earlier_mends = None, self.mender.mends.total()
-        if self.has_lane:  # the first window is always mended
+        if self.has_lane:  # the first window is always mended, so keep it small
             self.window_size = min(self.window_size, FEED_SIZE)
         super().open(input)
 
@@ -53,9 +55,10 @@ class DeferringReader(FullReader):
         if self.sound_until is None:
             return
         window = self.window
-        window.catch_up()
+        failure = window.take_in_read_ahead()
         cut = min(self.first_unchecked(), window.end)
-        window.input.stream.resume(window.data[cut : window.end])
+        window.input.stream.resume(window.data[cut : window.end], failure)
+        # Whoever keeps this buffer keeps it for bytes that have been read, before the cut.
         window.data[cut : cut + PADDING] = bytes(PADDING)
         window.end, window.is_last = cut, window.is_last and cut == window.end
         self.sound_until = self.earlier_mends = None
@@ -64,23 +67,23 @@ class DeferringReader(FullReader):
         assert self.sound_until is not None
         return max(self.sound_until - self.window.offset, self.window.at)
 
-    def is_sound(self, wanted: int) -> bool:
-        """Whether the mender would leave the window as it is, up to there."""
-        window, start = self.window, self.first_unchecked()
-        if wanted > start:
-            end = min(wanted + SLACK, window.end)
-            data, is_last = window.data[start:end], window.is_last and end == window.end
-            if re.search(PROLOG_MARKUP, data):
-                return False
-            mended, size = Mender(True, self.mender.entities).mended(data, is_last)
-            is_unchanged = len(mended) == size and data.startswith(mended)
-            if not is_unchanged or start + size < wanted:
-                return False
-            self.sound_until = window.offset + start + size
+    def check_until(self, wanted: int) -> bool:
+        if self.sound_until is None or wanted <= (start := self.first_unchecked()):
+            return True
+        window = self.window
+        end = min(wanted + SLACK, window.end)
+        data, is_last = window.data[start:end], window.is_last and end == window.end
+        if re.search(DECLARATION_OR_DOCTYPE, data):
+            return False
+        mended, size = Mender(True, self.mender.entities).mended(data, is_last)
+        is_unchanged = len(mended) == size and data.startswith(mended)
+        if not is_unchanged or start + size < wanted:
+            return False
+        self.sound_until = window.offset + start + size
         return True
 
     def feed(self, wanted: int, is_last: bool = False) -> None:
-        if self.sound_until is not None and (is_last or not self.is_sound(wanted)):
+        if is_last or not self.check_until(wanted):
             self.resume_mending()
         super().feed(min(wanted, self.window.end), is_last)
 

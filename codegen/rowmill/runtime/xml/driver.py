@@ -87,17 +87,22 @@ class Driver:
         reader.open(input)
         try:
             if not self.begin_input(lane):
-                while reader.window.at < reader.window.end or not reader.window.is_last:
+                while self.has_more():
                     self.advance()
-                    while reader.may_take_rows_back():
+                    while reader.may_take_rows_back() and self.has_more():
                         self.step(self.lane())
                         self.count_progress()
-                    yield
+                    if not reader.may_take_rows_back():
+                        yield
                 reader.feed(reader.window.end, is_last=True)
         finally:
             reader.window.close()
         self.count_progress()
         yield
+
+    def has_more(self) -> bool:
+        window = self.reader.window
+        return window.at < window.end or not window.is_last
 
     def count_progress(self) -> None:
         window, size = self.reader.window, self.reader.consumed - self.consumed
@@ -171,8 +176,8 @@ class Driver:
         end = min(start + reach, window.end)
         return window.data.find(f"</{element.raw}>".encode(), start, end)
 
-    def peek(self, tag: re.Match[bytes]) -> tuple[LaneElement, bool] | None:
-        """What the next start tag will be to the machine, and whether it closes itself."""
+    def peek(self, tag: re.Match[bytes]) -> tuple[LaneElement, re.Match[bytes]] | None:
+        """What the next start tag will be to the machine, and all of its text."""
         window = self.reader.window
         if not (whole := TAG.match(window.data, tag.end(), window.end)):
             return None
@@ -181,7 +186,7 @@ class Driver:
             if (specials := special_attributes(bytes(whole[0]))) is None:
                 return None
             child = child.having(specials)
-        return child, whole[0].endswith(b"/>")
+        return child, whole
 
     def offer(self, lane: Lane, tag: re.Match[bytes], largest: int) -> bool:
         """Ask the lane to take the children from this tag on."""
@@ -189,7 +194,10 @@ class Driver:
         unit = raw.place[ELEMENT].state.unit
         if peeked is None or (unit and unit.has_one_child):
             return False
-        child, is_empty = peeked
+        child, whole = peeked
+        # Groups and units act on the tag, which mending could yet turn into text.
+        if (child.group or unit) and not reader.check_until(whole.end()):
+            return False
         if child.group and self.machine.alternates(raw.place, child):
             return False
         if unit:
@@ -200,6 +208,7 @@ class Driver:
             unit.end_record(raw)
             if isinstance(self.machine, RecordMachine):
                 self.machine.end_run(raw.place)
+        is_empty = whole[0].endswith(b"/>")
         if child in self.too_large and not is_empty:
             if self.find_end(child, start, largest // 4) < 0:
                 return False

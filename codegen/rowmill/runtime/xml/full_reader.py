@@ -18,7 +18,7 @@ from .bundles import Bundle
 from .doctype import Doctype
 from .fault_causes import broken_rule, is_mendable, newer_name
 from .machine import ELEMENT, Machine
-from .mending import ENTITY_NAMES, MendedStream, Mender, is_xml_1_1
+from .mending import MendedStream, Mender, is_xml_1_1
 from .reader import FEED_SIZE, XmlReader
 from .scopes import Scope
 from .stand_ins import STAND_IN_MARKER, readable_reason, without_stand_ins
@@ -34,13 +34,13 @@ class FullReader(XmlReader):
 
     open_scope: Callable[[], Scope]  # of the handler's innermost open element
     restores_text = False
-    has_lane = False  # a driver sets it
+    has_lane = False  # whether a driver offers the window's bytes to a lane
 
     def __init__(self, options: Options, dtd: bytes = b"") -> None:
         super().__init__(options.limits, options.block_size, dtd)
         self.options = options
         self.encoding = options.encoding and codec_name(options.encoding)
-        self.mender = Mender(options.repair, re.findall(ENTITY_NAMES, dtd))
+        self.mender = Mender(options.repair, dtd=dtd)
         self.is_mending = options.repair  # the present input
 
     def serve(self, machine: Machine, raw: ChunkedRows) -> None:
@@ -55,6 +55,10 @@ class FullReader(XmlReader):
     def needs_machine(self) -> bool:
         """Whether lanes must be kept away, since they would judge stand-ins."""
         return self.restores_text and self.is_mending
+
+    def check_until(self, wanted: int) -> bool:
+        """Whether the window's bytes up to `wanted` are sure to reach expat unchanged."""
+        return True
 
     def may_take_rows_back(self) -> bool:
         """Whether closed rows may yet be set aside, so that they must not leave now."""

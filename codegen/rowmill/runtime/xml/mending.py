@@ -7,11 +7,14 @@ adds nor removes a line. Faults that only a parser can recognize are left to `re
 import re
 from collections import Counter
 from collections.abc import Callable, Collection
+from contextlib import suppress
+from xml.parsers import expat
 
 from ..errors import ParseError
 from ..inputs.streams import ChunkStream, Input
 from ..mends import Mend
 from ..options import Limits
+from .doctype import Doctype
 from .stand_ins import CONTROL_RUN, stand_in
 
 # These are compiled only when they are used, to keep a module's start quick.
@@ -71,6 +74,15 @@ def is_xml_1_1(data: bytes | bytearray, start: int = 0) -> bool:
     return match_end(XML_1_1, data, start) > start
 
 
+def declared_entities(doctype: bytes, dtd: bytes) -> set[bytes]:
+    """The names of entities, as far as they can be told, also in a broken DOCTYPE."""
+    text, parsed = doctype + dtd, Doctype(dtd)
+    if b"%" in text:  # parameter entities can put a declaration together
+        with suppress(expat.ExpatError):
+            parsed.read(doctype, True, Limits().entities)
+    return {*re.findall(ENTITY_NAMES, text), *parsed.entities}
+
+
 def code_in(reference: bytes) -> int:
     """The code of `65` or `x41`. One with absurdly many digits is just out of range."""
     digits = reference.lstrip(b"x0")[:8] or b"0"
@@ -86,9 +98,13 @@ class Mender:
 
     shortcut: Callable[[bytearray, int, frozenset[bytes]], int] | None = None
 
-    def __init__(self, repairs: bool, entities: Collection[bytes] = ()) -> None:
-        """`entities` are declared for every document."""
-        self.mends, self.repairs = Counter[Mend](), repairs
+    def __init__(
+        self, repairs: bool, entities: Collection[bytes] = (), dtd: bytes = b""
+    ) -> None:
+        """`entities` and those of the `dtd` are declared for every document."""
+        self.mends, self.repairs, self.dtd = Counter[Mend](), repairs, dtd
+        if repairs and dtd:
+            entities = declared_entities(b"<!DOCTYPE _>", dtd).union(entities)
         self.entities = self.common_entities = frozenset(entities)
         self.is_1_1 = self.has_stand_ins = False
 
@@ -140,7 +156,8 @@ class Mender:
     def doctype(self, data: bytearray, start: int, end: int) -> tuple[bytes, int]:
         """Only control characters are mended here: the values of entities may have them."""
         text = bytes(data[start:end])
-        self.entities = self.common_entities.union(re.findall(ENTITY_NAMES, text))
+        dtd = self.dtd if b"%" in text else b""  # which may change what that declares
+        self.entities = self.common_entities | declared_entities(text, dtd)
         pattern = XML_SECTION + rb"|&#(?P<code>[0-9]++|x[0-9a-fA-F]++);(?P<next>)"
         text = re.sub(pattern, self.character, self.with_line_feeds(text))
         return self.without_controls(text), end
@@ -236,6 +253,8 @@ class MendedStream(ChunkStream):
         mender.forget_document()
         self.longest = max(longest, Limits().value)
         self.waiting = bytearray()  # what cannot be judged until more is read
+        self.unread = bytearray()  # what comes before the rest of the file
+        self.failure: ParseError | None = None  # met in reading on from there
         self.is_last = self.is_paused = False
 
     @property
@@ -245,22 +264,28 @@ class MendedStream(ChunkStream):
 
     def pause(self) -> int:
         """Pass the input on as it is. Returns how many mended bytes still come first."""
+        self.unread[:0], self.waiting = self.waiting, bytearray()
         self.is_paused = True
         return len(self._ready)
 
-    def resume(self, unmended: bytearray) -> None:
+    def resume(self, unmended: bytearray, failure: ParseError | None) -> None:
         """Mend again, beginning with these bytes, which are the last that it passed on."""
-        self.waiting[:0] = unmended
+        self.unread[:0], self.failure = unmended, self.failure or failure
         self.is_paused = self.is_last = False
 
     def readinto(self, view: memoryview) -> int:
         if self._ready or not self.is_paused:
             return super().readinto(view)
-        if not (count := min(len(view), len(self.waiting))):
-            return int(self.file.readinto(view))
-        view[:count] = self.waiting[:count]
-        del self.waiting[:count]
-        return count
+        return self.read_unmended(view)
+
+    def read_unmended(self, view: memoryview) -> int:
+        if count := min(len(view), len(self.unread)):
+            view[:count] = self.unread[:count]
+            del self.unread[:count]
+            return count
+        if self.failure:
+            raise self.failure
+        return int(self.file.readinto(view))
 
     def next_chunk(self, size: int) -> bytes | memoryview:
         while not self.is_last:
@@ -272,8 +297,9 @@ class MendedStream(ChunkStream):
                 raise ParseError(self.file.name, 0, "", reason)
             data = bytearray(kept + max(kept, self.chunk_size))
             data[:kept] = self.waiting
-            end = kept + self.file.readinto(memoryview(data)[kept:])
-            self.is_last = end < len(data)
+            reads_file = not self.unread
+            end = kept + self.read_unmended(memoryview(data)[kept:])
+            self.is_last = reads_file and end < len(data)
             del data[end:]
             mended, used = self.mender.mended(data, self.is_last)
             self.waiting = data[used:]

@@ -206,8 +206,7 @@ class RecoveringReader(SkippingReader):
         return super().needed_offsets() + ([document.start] if document else [])
 
     def may_take_rows_back(self) -> bool:
-        has_more = self.window.at < self.window.end or not self.window.is_last
-        return bool(has_more and self.raw.place[DEPTH] and self.small_document())
+        return bool(self.raw.place[DEPTH] and self.small_document())
 
     def feed(self, wanted: int, is_last: bool = False) -> None:
         window = self.window
