@@ -142,7 +142,7 @@ def test_text_that_looks_like_a_tag_ends_no_record_unit(seed, tmp_path):
         parts[rng.randrange(len(parts))] += rng.choice(lookalikes)
     data = f"<r>{''.join(parts)}</r>".encode()
     for way in ways([rng.randint(60, 300), rng.randint(300, 3000)]):
-        rows = outcome(parser, data, way, repair=True, notices=list().append)["x"]
+        rows = outcome(parser, data, way, repair=True, notices=[].append)["x"]
         pairs = [(row["x"], row["v"]) for row in rows]
         assert pairs == [(str(n), str(n)) for n in range(1000)], way
 

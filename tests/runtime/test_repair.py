@@ -23,6 +23,7 @@ from cases import (
 )
 from loads import in_empty_folder, run  # noqa: F401
 from rowmill import CompileError
+from rowmill.runtime.xml import mending
 
 VALUES = descriptor(
     table("x", 'NODE="x"', 'NAME="v" NODE="v"', 'ATTR="a"'), root='NODE="r"'
@@ -397,11 +398,15 @@ def test_an_entity_that_a_parameter_entity_names_keeps_its_value(
     assert values(parser, doctype + document("&euro;"), dtd=dtd, repair=True) == ["E"]
 
 
-def test_bytes_that_were_read_ahead_do_not_count_as_one_long_value(parser):
-    megabyte = [b"<x><v>" + b"a" * 1000 + b"</v></x>"] * 1000
-    data = b"".join([b"<r>", *megabyte, b"<x><v>R&D</v></x>", *megabyte * 140, b"</r>"])
-    options = {"repair": True, "block_size": 1 << 28, "notices": [].append}
-    assert len(parser.to_arrow(data, 1, engine="scanner", **options)["x"]) == 141_001
+def test_bytes_that_were_read_ahead_are_not_one_long_value(parser, monkeypatch):
+    limits = rowmill.Limits(value=100_000)
+    monkeypatch.setattr(
+        mending, "Limits", lambda: limits
+    )  # it never goes below 128 MiB
+    data = document(*range(30_000), "R&D", *range(30_000)).encode()
+    options = {"limits": limits, "block_size": 1 << 16, "notices": [].append}
+    tables = parser.to_arrow(data, 4, engine="scanner", repair=True, **options)
+    assert tables["x"]["v"].to_pylist()[29_999:30_002] == ["29999", "R&D", "0"]
 
 
 def test_a_failure_in_reading_ahead_does_not_hide_an_earlier_fault(parser):
@@ -412,3 +417,12 @@ def test_a_failure_in_reading_ahead_does_not_hide_an_earlier_fault(parser):
     data = gzip.compress(document(*texts).replace("&none;", "R&D").encode())[:-100]
     with pytest.raises(rowmill.ParseError, match="truncated"):
         parser.to_arrow(data, 2, engine="scanner", repair=True, block_size=1 << 16)
+
+
+def test_what_looks_like_a_comment_in_cdata_does_not_hide_a_broken_tag(parser):
+    records = "<x><v><![CDATA[<!--]]></v></x><x a=1><v>bad</v></x><x><v>good</v></x>"
+    rejects = []
+    rows = parser.read(
+        f"<r>{records}</r>".encode(), repair=True, rejects=rejects.append
+    )
+    assert [row[0] for row in rows["x"]] == ["<!--", "good"] and len(rejects) == 1

@@ -42,6 +42,11 @@ class ElementEnd(NamedTuple):
     unclosed: list[FoundTag]
 
 
+def ends_in_comment(text: bytearray) -> bool:
+    """A `<!--` in CDATA or in a processing instruction opens none."""
+    return b"<!--" in text and b"<!--" in re.sub(XML_SECTION, b"", text)
+
+
 class SkippingReader(RepairingReader):
     """For samples: it passes over the rest of the element that has a fault."""
 
@@ -99,10 +104,7 @@ class SkippingReader(RepairingReader):
         """The start and the name of the start tag that has the fault, if one has."""
         data, offset = self.window.data, self.window.offset
         at = fault.offset - offset
-        near = max(0, at - FEED_SIZE)
-        if self.in_cdata or data.rfind(b"<!--", near, at) > data.rfind(
-            b"-->", near, at
-        ):
+        if self.in_cdata or ends_in_comment(data[max(0, at - FEED_SIZE) : max(0, at)]):
             return None
         start_tag = re.compile(rb"<(%b)%b" % (XML_NAME, SOUND_TAG_REST))
         tag = start_tag.match(data, max(0, data.rfind(b"<", 0, max(0, at))))
