@@ -10,6 +10,7 @@ import pytest
 import rowmill
 from cases import descriptor, saved, table
 from loads import in_empty_folder, run  # noqa: F401
+from rowmill.destinations.files import parquet_merge
 
 AUTHORS = table("authors", 'NODE="by"', 'NAME="name"')
 ID = 'ATTR="id" TYPE="integer"'
@@ -324,3 +325,14 @@ def test_parquet_with_no_record_shows_another_key_by_its_children():
     with pytest.raises(rowmill.DestinationError, match='KEY="v"'):
         merge("out", ARTICLES.replace('KEY="id"', 'KEY="v"'), article(1, "b"))
     assert merge("out", ARTICLES, article(1, "b")).rows["articles"] == 1
+
+
+@pytest.mark.parametrize("store", ["parquet"], indirect=True)
+@pytest.mark.parametrize("revised", [1, 4, 9, 20])
+def test_parquet_keys_are_found_across_batches(store, monkeypatch, revised):
+    monkeypatch.setattr(parquet_merge, "_ROWS_AT_ONCE", 4)
+    merge(store.target, ARTICLES, "".join(article(n, "a", n) for n in range(41)))
+    keys = range(40, 40 - 2 * revised, -2)
+    merge(store.target, ARTICLES, "".join(article(n, "b") for n in keys))
+    wanted = [(n, "b") if n in keys else (n, "a", str(n)) for n in range(41)]
+    assert state(store) == wanted

@@ -56,6 +56,7 @@ class ParquetAppend(SpooledDestination):
             paths = {name: os.path.join(folder, file) for name, file in files.items()}
             stored_tables, last_keys, metadata = self._files.stored_tables(), {}, {}
             kept: dict[str, Any] = {}  # by file, a mask of the stored rows that stay
+            replaced = set[str]()
             if stored_tables and (load := self.pending_load):
                 placed = {n: placed_as(files[n], t.table) for n, t in tables.items()}
                 change = load.change(stored_tables, placed)
@@ -65,6 +66,7 @@ class ParquetAppend(SpooledDestination):
                     change, removals, lambda f: _opened(os.path.join(folder, f))
                 )
                 kept = {file: ~mask for file, mask in stale.masks.items()}
+                replaced = stale.replaced
                 filled = {files[name] for name, t in tables.items() if t.num_rows}
                 emptied = {
                     file for file, mask in kept.items() if not mask.any()
@@ -83,7 +85,11 @@ class ParquetAppend(SpooledDestination):
                     if os.path.isfile(path := paths[name]):
                         old = reading.enter_context(_opened(path, source.table.key))
                         codec = codec or compression_of(old)
-                        schema, rows = _extended(path, old, fit, kept.get(files[name]))
+                        mask, is_replaced = (
+                            kept.get(files[name]),
+                            files[name] in replaced,
+                        )
+                        schema, rows = _extended(path, old, fit, mask, is_replaced)
                     schema = with_comments(source.table, schema)
                     _write(staged.path_for(files[name]), metadata, codec, schema, rows)
             # Tables of earlier loads, which lose the rows below those of this one.
@@ -123,7 +129,7 @@ def _holds_column(file: pq.ParquetFile, name: str, kind: pa.DataType) -> bool:
 
 
 def _extended(
-    path: str, old: pq.ParquetFile, fit: FittedRows, kept: Any
+    path: str, old: pq.ParquetFile, fit: FittedRows, kept: Any, is_replaced: bool
 ) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
     """A schema that holds the old and the new rows; and the `kept` old ones, then the new."""
     fields = {field.name: field for field in old.schema_arrow}
@@ -142,15 +148,21 @@ def _extended(
             raise another_type(path, name, stored.type, own.type)
         fields[name] = stored
     fit = fit._replace(schema=pa.schema(map(fields.get, fit.schema.names)))
-    _check_keys(path, old, fit, kept)
+    _check_keys(path, old, fit, kept, is_replaced)
     schema = pa.schema(f.with_nullable(n not in required) for n, f in fields.items())
     return schema, chain(_kept_rows(old, kept), fit.batches(ParquetFile.chunk_bytes))
 
 
-def _check_keys(path: str, old: pq.ParquetFile, fit: FittedRows, kept: Any) -> None:
+def _check_keys(
+    path: str, old: pq.ParquetFile, fit: FittedRows, kept: Any, is_replaced: bool
+) -> None:
     table = fit.source.table
     key = table.unique if table.is_key_generated else (table.key,)
     if not key or not set(key) <= set(old.schema_arrow.names):
+        return
+    # A merge has taken these keys out. If their type changes, it is safer to look again.
+    own, stored = fit.source.schema, fit.schema
+    if is_replaced and all(own.field(n).type == stored.field(n).type for n in key):
         return
     repeats = rows_with(old, key, texts_of(fit.batches(ParquetFile.chunk_bytes), key))
     if kept is not None:

@@ -14,7 +14,6 @@ from ..history import HistoryChange
 from ..merging import NamedKeys, Removal, TableJoin, mark_rows_below, not_keyed
 from ..spelling import key_texts
 
-# Each lookup hashes all the wanted keys anew, so it is given many rows at once.
 _ROWS_AT_ONCE = 1 << 19
 
 Opener = Callable[[str], AbstractContextManager[pq.ParquetFile]]
@@ -28,11 +27,12 @@ def texts_of(batches: Iterable[pa.RecordBatch], columns: Sequence[str]) -> pa.Ar
 
 def rows_with(file: pq.ParquetFile, columns: Sequence[str], texts: pa.Array) -> Any:
     """A mask of the rows that have one of these keys."""
-    masks = [
-        pc.is_in(texts_of([batch], columns), texts).to_numpy(zero_copy_only=False)
-        for batch in file.iter_batches(_ROWS_AT_ONCE, columns=columns)
-    ]
-    return np.concatenate([np.zeros(0, bool), *masks])
+    batches = file.iter_batches(_ROWS_AT_ONCE, columns=columns)
+    # Each lookup hashes all the wanted keys anew, so it gets at least as many rows.
+    count, masks = 1 + len(texts) // _ROWS_AT_ONCE, [np.zeros(0, bool)]
+    while len(stored := texts_of(islice(batches, count), columns)):
+        masks.append(pc.is_in(stored, texts).to_numpy(zero_copy_only=False))
+    return np.concatenate(masks)
 
 
 class StaleRows:
@@ -44,6 +44,9 @@ class StaleRows:
         """`removals` are by the name of a file, which `opened` opens."""
         self.keys, self.opened = change.merged, opened
         self.masks: dict[str, Any] = {}
+        self.replaced: set[str] = (
+            set()
+        )  # the files that lose each key of their new rows
         recorded = {name for load in change.loads[:-1] for name in load.keys}
         for join in change.joins:
             if join.parent not in recorded:
@@ -53,6 +56,8 @@ class StaleRows:
             self.mark_named(name, removal, removal.deleted)
             removal.deleted_rows = int(np.sum(self.masks.get(name, 0)))
             self.mark_named(name, removal, removal.replaced)
+            if removal.replaced:
+                self.replaced.add(name)
         mark_rows_below(list(self.masks), change.joins, self.mark_children)
 
     def check_join(self, join: TableJoin) -> None:
