@@ -400,9 +400,8 @@ def test_an_entity_that_a_parameter_entity_names_keeps_its_value(
 
 def test_bytes_that_were_read_ahead_are_not_one_long_value(parser, monkeypatch):
     limits = rowmill.Limits(value=100_000)
-    monkeypatch.setattr(
-        mending, "Limits", lambda: limits
-    )  # it never goes below 128 MiB
+    # The mender's own limit never goes below the default.
+    monkeypatch.setattr(mending, "Limits", lambda: limits)
     data = document(*range(30_000), "R&D", *range(30_000)).encode()
     options = {"limits": limits, "block_size": 1 << 16, "notices": [].append}
     tables = parser.to_arrow(data, 4, engine="scanner", repair=True, **options)

@@ -25,8 +25,8 @@ class ValidatingScanner(Scanner):
     def __init__(self, workers: Workers, threads: int, document: Validator) -> None:
         super().__init__(workers, threads)
         self.document = document
-        # The parents in which a key concerns some of the children of a run. Finding each
-        # such child would take many scans, so the fallback gets them all.
+        # The declarations of parents in which a key concerns some of the children of a run.
+        # Finding each such child would take many scans, so the fallback gets them all.
         self.mixed_parents: set[object] = set()
         self.state_after_run = document.state  # of the last run that may follow
 
@@ -36,7 +36,7 @@ class ValidatingScanner(Scanner):
             validator_of(request.parent) is not document.element
             or document.needs_each_event()
             or document.is_watching(request.child.name)
-            or document.element in self.mixed_parents
+            or document.element.declared in self.mixed_parents
         ):
             return None
         return super().take(request, raw)
@@ -44,7 +44,7 @@ class ValidatingScanner(Scanner):
     def may_follow(self, run: ScannedRun) -> bool:
         document, (children, identities) = self.document, run.open_checks
         if any(map(document.is_watching, {name for name, _ in children})):
-            self.mixed_parents.add(document.element)
+            self.mixed_parents.add(document.element.declared)
             return False
         state: ContentState | None = document.state
         after = cache(document.element.after)

@@ -85,11 +85,8 @@ class ParquetAppend(SpooledDestination):
                     if os.path.isfile(path := paths[name]):
                         old = reading.enter_context(_opened(path, source.table.key))
                         codec = codec or compression_of(old)
-                        mask, is_replaced = (
-                            kept.get(files[name]),
-                            files[name] in replaced,
-                        )
-                        schema, rows = _extended(path, old, fit, mask, is_replaced)
+                        mask = kept.get(file := files[name])
+                        schema, rows = _extended(path, old, fit, mask, file in replaced)
                     schema = with_comments(source.table, schema)
                     _write(staged.path_for(files[name]), metadata, codec, schema, rows)
             # Tables of earlier loads, which lose the rows below those of this one.

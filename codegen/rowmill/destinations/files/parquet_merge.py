@@ -44,9 +44,8 @@ class StaleRows:
         """`removals` are by the name of a file, which `opened` opens."""
         self.keys, self.opened = change.merged, opened
         self.masks: dict[str, Any] = {}
-        self.replaced: set[str] = (
-            set()
-        )  # the files that lose each key of their new rows
+        # The files that lose every stored row with the key of a new one.
+        self.replaced = {n for n in self.keys if n in removals and removals[n].replaced}
         recorded = {name for load in change.loads[:-1] for name in load.keys}
         for join in change.joins:
             if join.parent not in recorded:
@@ -56,8 +55,6 @@ class StaleRows:
             self.mark_named(name, removal, removal.deleted)
             removal.deleted_rows = int(np.sum(self.masks.get(name, 0)))
             self.mark_named(name, removal, removal.replaced)
-            if removal.replaced:
-                self.replaced.add(name)
         mark_rows_below(list(self.masks), change.joins, self.mark_children)
 
     def check_join(self, join: TableJoin) -> None:

@@ -37,6 +37,9 @@ class Window:
     def close(self) -> None:
         """Leave the input alone from now on."""
 
+    def has_more(self) -> bool:
+        return self.at < self.end or not self.is_last
+
     def is_reading_ahead(self) -> bool:
         """Whether other threads are reading what follows the window."""
         return False

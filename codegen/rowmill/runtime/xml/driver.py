@@ -87,9 +87,9 @@ class Driver:
         reader.open(input)
         try:
             if not self.begin_input(lane):
-                while self.has_more():
+                while reader.window.has_more():
                     self.advance()
-                    while reader.may_take_rows_back() and self.has_more():
+                    while reader.may_take_rows_back() and reader.window.has_more():
                         self.step(self.lane())
                         self.count_progress()
                     if not reader.may_take_rows_back():
@@ -99,10 +99,6 @@ class Driver:
             reader.window.close()
         self.count_progress()
         yield
-
-    def has_more(self) -> bool:
-        window = self.reader.window
-        return window.at < window.end or not window.is_last
 
     def count_progress(self) -> None:
         window, size = self.reader.window, self.reader.consumed - self.consumed

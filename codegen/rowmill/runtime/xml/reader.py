@@ -74,7 +74,7 @@ class XmlReader:
         """Read one input, pausing after each step."""
         self.open(input)
         self.begin_document(line=1)
-        while self.window.at < self.window.end or not self.window.is_last:
+        while self.window.has_more():
             self.feed_to_tag_end(self.window.at + min(FEED_SIZE, self.window_size))
             yield
         self.feed(self.window.end, is_last=True)
